@@ -1,0 +1,1 @@
+"""Learn a cost from demonstrations, forecast the people nearby, and plan in real time."""

@@ -1,0 +1,1 @@
+"""Costs as sums of named, weighted residuals."""

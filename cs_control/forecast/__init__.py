@@ -1,0 +1,1 @@
+"""Where other people and vehicles will go."""

@@ -1,0 +1,1 @@
+"""CasADi expressions as native SIMD code, and the cache that keeps them."""

@@ -1,0 +1,58 @@
+"""Numba for the loops around kernels: cached on disk, and running without the GIL."""
+
+import contextlib
+import inspect
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, is_jitted
+
+from cs_control.kernels.cache import cache_folder, digest
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def jit(function: F) -> F:
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    # Numba notices edits to a function's own file only, so the folder's name covers its callees.
+    users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    numba.config.CACHE_DIR = str(cache_folder() / "loops" / _fingerprint(function.__module__))  # type: ignore[attr-defined]
+    with contextlib.suppress(RuntimeError):  # Raised when no folder is writable.
+        dispatcher.enable_caching()
+    numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
+    return cast(F, dispatcher)
+
+
+@cache
+def _fingerprint(name: str) -> str:
+    module = sys.modules[name]
+    imported = {value.__module__ for value in vars(module).values() if is_jitted(value)} - {name}
+    sources = [Path(path).read_bytes() for path in (inspect.getfile(module), __file__)]
+    return digest(sources, [_fingerprint(other) for other in sorted(imported)])
+
+
+@intrinsic
+def _call(_context: Any, address: Any, *arrays: Any) -> Any:
+    arguments = types.StarArgTuple.from_types(arrays)
+    if any(array.layout != "C" for array in arguments):
+        return None
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        pointers = [
+            context.make_array(kind)(context, builder, array).data
+            for kind, array in zip(arguments, cgutils.unpack_tuple(builder, values[1]), strict=True)
+        ]
+        prototype = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
+        builder.call(builder.inttoptr(values[0], prototype.as_pointer()), pointers)
+
+    return types.void(address, arguments), generate
+
+
+call = cast(Callable[..., None], _call)
+"""`call(kernel.address, grids.rows, *inputs, *outputs)` inside a jitted function. Sizes are not checked."""

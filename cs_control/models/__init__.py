@@ -1,0 +1,1 @@
+"""Robot dynamics, each written once as a CasADi expression."""

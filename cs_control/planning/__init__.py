@@ -1,0 +1,1 @@
+"""Route search, trajectory optimisers, and the pilot that makes them safe."""

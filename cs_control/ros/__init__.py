@@ -1,0 +1,1 @@
+"""The nodes. Only this package imports ROS."""

@@ -1,0 +1,1 @@
+"""Typed settings wired into running objects, with no ROS."""

@@ -1,0 +1,1 @@
+"""The MuJoCo plant, its sensors and the people around it."""

@@ -1,0 +1,1 @@
+"""Maps, poses, tracks and forecasts as plain data."""

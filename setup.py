@@ -1,0 +1,57 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "cs_control"
+NODES = ["simulator", "controller", "learner", "forecaster", "viewer"]
+
+
+def shared(folder: str, pattern: str) -> tuple[str, list[str]]:
+    return f"share/{NAME}/{folder}", sorted(str(path) for path in Path(folder).glob(pattern))
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Learn a cost from demonstrations, forecast the people nearby, and plan in real time on ROS 2",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        shared("launch", "*.launch.py"),
+        shared("config", "*.*"),
+        shared("sim/maps", "*.*"),
+    ],
+    install_requires=[
+        "casadi>=3.8",
+        "llvmlite>=0.50",
+        "matplotlib>=3.8",
+        "mujoco>=4.2",
+        "numba>=0.68",
+        "numpy>=1.26",
+        "pillow>=10",
+        "platformdirs>=4",
+        "pydantic>=2.7",
+        "pyyaml>=6",
+        "rich>=13",
+        "safetensors>=0.4",
+        "scipy>=1.11",
+        "torch>=2.4",
+        "typer>=0.15",
+        "viser>=1.1",
+    ],
+    extras_require={
+        # Never beside a system ROS: the two sets of libraries fail at random when mixed.
+        "standalone": ["ros-rclpy[fastrtps]==7.1.6", "ros-common-interfaces==5.3.6"],
+        "test": ["hypothesis", "import-linter", "mypy", "playwright", "psutil", "pytest<8.2", "ruff", "types-PyYAML"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"cs-control = {NAME}.cli.main:main",
+            *(f"{node}_node = {NAME}.ros.{node}:main" for node in NODES),
+        ]
+    },
+)

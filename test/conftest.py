@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+# An int in a float field is otherwise sent as garbage, silently.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("CS_CONTROL_DATA", "/nonexistent"))
+    if not (folder / "maps").is_dir():
+        pytest.skip("CS_CONTROL_DATA does not name a folder with the public maps")
+    return folder
