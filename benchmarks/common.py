@@ -1,0 +1,49 @@
+"""What the benchmarks share: the public data, timing, and random tasks."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import label
+
+from cs_control.storage.maps import read_map
+from cs_control.storage.share import shared_file
+from cs_control.world.distance import DistanceField
+
+
+def map_file(name):
+    if name == "hall":
+        return shared_file("sim/maps/hall.yaml")
+    path = Path(os.environ.get("CS_CONTROL_DATA", ""), "maps", f"{name}.yaml")
+    if not path.is_file():
+        print(f"skipped: CS_CONTROL_DATA does not name a folder with maps/{name}.yaml (see docs/benchmarks.md)")
+        sys.exit(0)
+    return path
+
+
+def median_seconds(jobs, rounds):
+    """Each job's median time. They take turns, so that a change in the machine's speed falls on all alike."""
+    seconds = np.zeros((rounds + 1, len(jobs)))
+    for row in seconds:
+        for k, job in enumerate(jobs):
+            job()  # Refill the caches that the other job emptied.
+            started = time.perf_counter()
+            job()
+            row[k] = time.perf_counter() - started
+    return np.median(seconds[1:], axis=0)
+
+
+def random_tasks(path, count, seed, clearance=0.6):
+    """Start and goal poses, at least 5 m apart and `clearance` from walls, in the map's largest open region."""
+    field = DistanceField(read_map(path))
+    regions, _ = label(field.values > 0.35)
+    largest = np.argmax(np.bincount(regions[regions > 0]))
+    places = (np.argwhere((regions == largest) & (field.values > clearance))[:, ::-1] + 0.5) * field.resolution
+    rng, tasks = np.random.default_rng(seed), []
+    while len(tasks) < count:
+        poses = np.column_stack([rng.choice(places, 2), rng.uniform(-np.pi, np.pi, 2)])
+        if np.linalg.norm(poses[0, :2] - poses[1, :2]) > 5:
+            tasks.append(field.occupancy.origin.to_parent(poses).round(3).tolist())
+    return tasks

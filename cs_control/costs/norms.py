@@ -1,0 +1,28 @@
+"""How a residual becomes a cost. A norm returns its value, slope and curvature, entry by entry."""
+
+from collections.abc import Callable
+
+import casadi as ca
+
+Norm = Callable[[ca.SX], tuple[ca.SX, ca.SX, ca.SX]]
+
+
+def quadratic(residual: ca.SX) -> tuple[ca.SX, ca.SX, ca.SX]:
+    """r² / 2"""
+    return residual**2 / 2, residual, ca.SX.ones(residual.shape)
+
+
+def linear(residual: ca.SX) -> tuple[ca.SX, ca.SX, ca.SX]:
+    """r, for residuals that already are costs."""
+    return residual, ca.SX.ones(residual.shape), ca.SX(*residual.shape)
+
+
+def smooth_abs(width: float) -> Norm:
+    """sqrt(r² + width²) - width: its pull is bounded, so a large error cannot outweigh an obstacle."""
+
+    def norm(residual: ca.SX) -> tuple[ca.SX, ca.SX, ca.SX]:
+        root = ca.sqrt(residual**2 + width**2)
+        # The curvature of the quadratic upper bound. The true one vanishes far out, and steps overshoot.
+        return root - width, residual / root, 1 / root
+
+    return norm

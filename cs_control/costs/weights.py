@@ -1,0 +1,24 @@
+"""The weight of each navigation cost term."""
+
+from pydantic import Field
+
+from cs_control.settings import Settings
+
+
+class NavigationWeights(Settings):
+    route_weight: float = Field(2.0, ge=0)
+    """Cost of straying sideways from the route."""
+    progress_weight: float = Field(1.0, ge=0)
+    """Cost of falling behind, or running ahead of, the route's schedule."""
+    heading_weight: float = Field(2.0, ge=0)
+    """Cost of pointing away from the route."""
+    speed_weight: float = Field(0.3, ge=0)
+    """Cost of differing from the route's speed."""
+    effort_weight: float = Field(0.15, ge=0)
+    """Cost of changing speed and turn, as shares of their limits."""
+    obstacles_weight: float = Field(300.0, ge=0)
+    """Cost of coming near the map's obstacles."""
+    people_weight: float = Field(300.0, ge=0)
+    """Cost of coming near where someone is forecast to be at that time."""
+    learned_weight: float = Field(0.3, ge=0)
+    """Cost of ground that demonstrations avoid. The route follows the lessons whatever this is."""

@@ -1,0 +1,42 @@
+"""What a pilot asks of any controller."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cs_control.world.polyline import interpolate
+
+
+@dataclass(frozen=True)
+class Observation:
+    state: np.ndarray
+    values: Mapping[str, ArrayLike] = field(default_factory=dict)
+    """Goals, references and forecasts, by the names that the model and cost read."""
+    grids: Mapping[str, tuple[np.ndarray, float]] = field(default_factory=dict)
+    """Each grid's values and resolution."""
+    guesses: Sequence[np.ndarray] = ()
+    """Control sequences worth starting from."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    times: np.ndarray
+    states: np.ndarray
+    controls: np.ndarray
+    shares: dict[str, float]
+    """Each cost term's value."""
+    failure: str = ""
+    """Why the plan must not be used; empty if it may."""
+
+    def state_at(self, time: float) -> np.ndarray:
+        return interpolate(np.array([time]), self.times, self.states)[0]
+
+
+class Controller(Protocol):
+    def reset(self) -> None:
+        """Forget earlier plans."""
+
+    def act(self, observation: Observation, time: float) -> Plan: ...

@@ -1,0 +1,134 @@
+"""A model and a cost compiled together, with the run-time data that they read."""
+
+from dataclasses import dataclass
+
+import casadi as ca
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cs_control.costs.cost import Cost, expand, weight_name
+from cs_control.errors import InputError
+from cs_control.kernels.grids import GridTable
+from cs_control.kernels.jit import call, jit
+from cs_control.kernels.kernel import Kernel
+from cs_control.models.model import Model, Symbols
+from cs_control.settings import unknown_name
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    states: np.ndarray  # (horizon + 1, states)
+    controls: np.ndarray  # (horizon, controls), within their bounds
+    shares: np.ndarray  # (terms,), each term's part of the cost
+
+    @property
+    def cost(self) -> float:
+        return float(self.shares.sum())
+
+
+class Problem:
+    """Minimise `cost` over `horizon` steps of `model`. Every solver takes one of these.
+
+    `problem[name] = value` sets a weight, parameter or stage value; neither that nor `set_grid`
+    compiles anything.
+    """
+
+    def __init__(self, model: Model, cost: Cost, horizon: int) -> None:
+        self.model, self.horizon = model, horizon
+        self.term_names = [term.name for term in cost]
+        if len(set(self.term_names)) < len(cost):
+            raise InputError(f"cost terms need different names, not {self.term_names}")
+
+        self.symbols = symbols = Symbols(model)
+        x, u = symbols.x, symbols.u
+        self.next_state = ca.SX(model.step(symbols))
+        if self.next_state.shape != x.shape:
+            raise InputError(f"the model's step returns shape {self.next_state.shape} for {x.numel()} states")
+        self.lower, self.upper = model.control_bounds(symbols)
+        self.running = expand(cost, symbols, ca.vertcat(x, u), final=False)
+        self.final = expand(cost, symbols, x, final=True)
+        # Every kernel starts with these inputs.
+        self.data_symbols = [ca.SX(ca.vertcat(*known.values())) for known in (symbols.parameters, symbols.stages)]
+
+        self.parameters = np.zeros(self.data_symbols[0].numel())
+        self.stages = np.zeros((horizon + 1, self.data_symbols[1].numel()))
+        self.grids = GridTable(len(symbols.grids))
+        self._views = _views(self.parameters, symbols.parameters) | _views(self.stages, symbols.stages)
+        initial = dict(model.parameters) | {weight_name(term.name): term.weight for term in cost}
+        for name in initial.keys() & self._views.keys():
+            self[name] = initial[name]
+
+        self.step = Kernel([*self.data_symbols, x, u], self.transition(u))
+        self.finish = Kernel([*self.data_symbols, x], [self.final.shares])
+
+    def transition(self, wanted: ca.SX) -> list[ca.SX]:
+        """The control `wanted` brought within its bounds, the next state, and each term's cost."""
+        # Unlike fmin and fmax, these let a NaN through to be noticed.
+        bounded = ca.if_else(wanted > self.upper, self.upper, ca.if_else(wanted < self.lower, self.lower, wanted))
+        return [bounded, *ca.substitute([self.next_state, self.running.shares], [self.symbols.u], [bounded])]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._views
+
+    def __setitem__(self, name: str, value: ArrayLike) -> None:
+        """A stage value has one row for each of the horizon + 1 states, or one row for all."""
+        if name not in self._views:
+            raise unknown_name("parameter", name, self._views)
+        self._views[name][...] = value
+
+    def set_grid(self, name: str, values: np.ndarray, resolution: float) -> None:
+        if name not in self.symbols.grids:
+            raise unknown_name("grid", name, self.symbols.grids)
+        self.grids[self.symbols.grids[name]] = values
+        self[f"{name}.cells_per_metre"] = 1 / resolution
+
+    def new_trajectory(self, state: ArrayLike, controls: ArrayLike | None) -> Trajectory:
+        """Checked memory for compiled loops to fill, holding copies of the first state and the controls."""
+        states = np.empty((self.horizon + 1, len(self.model.states)))
+        copied = np.empty((self.horizon, len(self.model.controls)))
+        states[0], copied[:] = state, 0.0 if controls is None else controls
+        return Trajectory(states, copied, np.empty(len(self.term_names)))
+
+    def rollout(self, state: ArrayLike, controls: ArrayLike | None = None) -> Trajectory:
+        result = self.new_trajectory(state, controls)
+        roll_out(self.compiled(), result.states, result.controls, result.shares, None)
+        return result
+
+    def compiled(self) -> tuple:
+        """What `roll_out` needs of the problem."""
+        return self.step.address, self.finish.address, self.grids.rows, self.parameters, self.stages
+
+
+def _views(array: np.ndarray, symbols: dict[str, ca.SX]) -> dict[str, np.ndarray]:
+    ends = np.cumsum([symbol.numel() for symbol in symbols.values()], dtype=int)
+    return dict(zip(symbols, np.split(array, ends, axis=-1), strict=False))
+
+
+@jit
+def roll_out(
+    problem: tuple, states: np.ndarray, controls: np.ndarray, shares: np.ndarray, feedback: tuple | None
+) -> float:
+    """Simulate from `states[0]` in place, and return the cost.
+
+    With `feedback`, a pair of gains and nominal states, each control is first corrected for the
+    state's distance from the nominal.
+    """
+    step, finish, grids, parameters, stages = problem
+    horizon = len(controls)
+    stage_shares = np.empty_like(shares)
+    shares[:] = 0.0
+    for t in range(horizon + 1):
+        if t == horizon:
+            call(finish, grids, parameters, stages[t], states[t], stage_shares)
+        else:
+            if feedback is not None:
+                gain, nominal = feedback
+                for i in range(controls.shape[1]):
+                    correction = 0.0
+                    for j in range(states.shape[1]):
+                        correction += gain[t, i, j] * (states[t, j] - nominal[t, j])
+                    controls[t, i] += correction
+            call(step, grids, parameters, stages[t], states[t], controls[t], controls[t], states[t + 1], stage_shares)
+        for k in range(len(shares)):
+            shares[k] += stage_shares[k]
+    return shares.sum()

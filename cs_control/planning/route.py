@@ -1,0 +1,122 @@
+"""The way to a goal, over the map and the learned cost."""
+
+import math
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from cs_control.errors import InputError, TaskError
+from cs_control.models.robots import WheeledRobot
+from cs_control.planning import hybrid_astar
+from cs_control.planning.arcs import along_arc, sweep
+from cs_control.planning.dijkstra import MOVES_16, cheapest_paths
+from cs_control.planning.terrain import Terrain
+from cs_control.world.polyline import arc_length, resample
+from cs_control.world.pose import describe
+
+_SPACING = 0.05  # m between a leg's poses
+_SPARE_MARGIN = 0.01  # m, so that following a route does not trip the stop check
+
+
+class Leg(NamedTuple):
+    """A stretch driven without stopping: forward (gear 1), in reverse (-1) or spinning in place (0)."""
+
+    gear: int
+    poses: np.ndarray  # rows of (x, y, yaw), with yaw continuous
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    legs: list[Leg]
+
+    @property
+    def poses(self) -> np.ndarray:
+        return np.vstack([leg.poses for leg in self.legs])
+
+    @property
+    def length(self) -> float:
+        return float(arc_length(self.poses)[-1])
+
+
+def check_pose(terrain: Terrain, name: str, pose: np.ndarray, margin: float) -> None:
+    """Raise unless the robot fits at a grid-frame pose; a NaN yaw stands for any heading."""
+    place = f"the {name} {describe(terrain.frame.to_parent(pose[:2]))}"
+    if not (0 <= pose[0] < terrain.field.occupancy.size[0] and 0 <= pose[1] < terrain.field.occupancy.size[1]):
+        raise InputError(f"{place} is outside the map")
+    if terrain.field.at(pose) <= 0:
+        raise InputError(f"{place} is inside a wall, an obstacle or unknown space")
+    headings = np.linspace(0, math.tau, 64) if math.isnan(pose[2]) else pose[2:3]
+    clearance = terrain.clearance(np.column_stack([np.tile(pose[:2], (len(headings), 1)), headings])).max()
+    if clearance < margin or terrain.field.at(pose) < terrain.footprint.inscribed_radius:
+        raise InputError(f"{place} is too near a wall or obstacle for the robot to fit{' at that heading' * (len(headings) == 1)}")
+
+
+def check_goal(terrain: Terrain, goal: np.ndarray) -> None:
+    check_pose(terrain, "goal", goal, terrain.margin + _SPARE_MARGIN)
+
+
+def find_route(
+    terrain: Terrain, robot: WheeledRobot, start: np.ndarray, goal: np.ndarray, lead: tuple[float, float] = (0.0, 0.0)
+) -> Route:
+    """Plan between grid-frame poses. A moving robot first drives `lead`, the arc that it needs to stop in."""
+    check_goal(terrain, goal)
+    origin = np.array(along_arc(*start[:3], *lead))
+    margin = terrain.margin + _SPARE_MARGIN
+    query = hybrid_astar.Query(
+        start=origin,
+        gear=float(np.sign(lead[0])),
+        goal=np.array(goal, float),
+        cost_to_go=cheapest_paths(terrain.ground.travel_cost, terrain.cell(goal), MOVES_16).cost_to_go,
+        moves=_moves(robot),
+        radii=np.array([1 / robot.route_curvature, 0.0] if robot.spins else [1 / robot.route_curvature]),
+        margin=margin,
+        start_margin=min(margin, float(terrain.clearance(origin)[0]) - 1e-3),
+        reach=float(np.linalg.norm(robot.footprint.corners, axis=1).max()),
+    )
+    arcs = hybrid_astar.search(terrain.ground, query)
+    if arcs is None:
+        ends = (describe(terrain.frame.to_parent(pose[:2])) for pose in (start, goal))
+        raise TaskError("no route from {} to {} that the robot fits through".format(*ends))
+
+    legs, pose = [], np.array(start[:3], float)
+    for gear, stretch in groupby((a for a in np.vstack([lead, arcs]) if np.abs(a).sum() > 1e-6), lambda a: np.sign(a[0])):
+        poses = [pose[None]]
+        for arc in stretch:
+            poses.append(sweep(*poses[-1][-1], *arc)[1:])
+        pose = poses[-1][-1]
+        legs.append(_smoothed(terrain, Leg(int(gear), np.vstack(poses))) if gear else Leg(0, np.vstack(poses)))
+    return Route(legs or [Leg(1, np.array([pose, pose]))])
+
+
+def _moves(robot: WheeledRobot) -> np.ndarray:
+    step = max(0.25, robot.length / 3)
+    bend = step * robot.route_curvature
+    moves = [(step, share * bend) for share in (0, 0.3, -0.3, 0.6, -0.6, 1, -1)]
+    moves += [(-step, share * bend) for share in (0, 1, -1)]
+    if robot.spins:
+        return np.array([*moves, (0, math.pi / 12), (0, -math.pi / 12)])
+    # Short, full-lock moves turn a car round where there is little room.
+    return np.array([*moves, *((gear * step / 2, side * bend / 2) for gear in (1, -1) for side in (1, -1))])
+
+
+def _smoothed(terrain: Terrain, leg: Leg) -> Leg:
+    """Iron out the search's small wiggles, where that costs no clearance that matters."""
+    poses = resample(leg.poses, _SPACING)
+    if len(poses) < 20:
+        return Leg(leg.gear, poses)
+    along = arc_length(poses)
+    clearance = terrain.clearance(poses)
+    # Fading out toward the ends and in tight places keeps those poses as the search checked them.
+    freedom = np.clip(np.minimum(along, along[-1] - along) - 0.2, 0, 1) * (clearance > 0.12)
+    freedom = gaussian_filter1d(freedom, 0.15 / _SPACING) ** 2
+    shift = gaussian_filter1d(poses[:, :2], 0.3 / _SPACING, axis=0, mode="nearest") - poses[:, :2]
+    left = np.column_stack([-np.sin(poses[:, 2]), np.cos(poses[:, 2])])
+    points = poses[:, :2] + (freedom * np.sum(shift * left, axis=1))[:, None] * left
+    tangent = leg.gear * np.gradient(points, axis=0)
+    turned = np.arcsin(np.clip(np.sum(tangent * left, axis=1) / np.linalg.norm(tangent, axis=1), -1, 1))
+    turned[[0, -1]] = 0
+    smooth = np.column_stack([points, poses[:, 2] + turned])
+    return Leg(leg.gear, smooth if (terrain.clearance(smooth) >= np.minimum(clearance - 5e-3, 0.07)).all() else poses)

@@ -1,0 +1,138 @@
+"""Sampling-based optimisation: the rollouts, bounds and iteration that all samplers share."""
+
+import math
+
+import casadi as ca
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cs_control.kernels.jit import call, jit
+from cs_control.kernels.kernel import Kernel
+from cs_control.kernels.target import host
+from cs_control.planning.problem import Problem, Trajectory
+from cs_control.planning.samplers import Sampler
+
+
+class SamplingSolver:
+    """Perturbs the controls at `knots` evenly spaced times, interpolating between them.
+
+    `noise` is each control's standard deviation, by default a quarter of its range.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        sampler: Sampler,
+        samples: int = 1024,
+        iterations: int = 1,
+        *,
+        noise: ArrayLike | None = None,
+        knots: int = 8,
+        seed: int = 0,
+    ) -> None:
+        self.problem, self.sampler, self.samples, self.iterations = problem, sampler, samples, iterations
+        controls = problem.model.controls
+        scale = [(control.upper - control.lower) / 4 for control in controls] if noise is None else noise
+        self._noise = np.broadcast_to(np.asarray(scale, float), len(controls))
+        if not np.isfinite(self._noise).all():
+            raise ValueError("give `noise`, since a control has no bounds to take its scale from")
+        self._random = np.random.default_rng(seed)
+        self._knots = knots
+        place = np.linspace(0, knots - 1, problem.horizon)
+        self._basis = np.maximum(0, 1 - np.abs(place[:, None] - np.arange(knots)))  # (horizon, knots)
+        self._earlier = np.minimum(place.astype(np.int64), knots - 2)
+        blend = np.take_along_axis(self._basis, self._earlier[:, None] + [0, 1], axis=1)
+        self._blend = (self._noise[:, None] * blend[:, None, :]).astype(np.float32)  # (horizon, controls, 2)
+        self._lanes = host().lanes(np.float32)
+        self._step, self._finish = _kernels(problem, self._lanes)
+        self._last: tuple[Trajectory, np.ndarray] | None = None
+
+    def solve(self, state: ArrayLike, controls: ArrayLike | None = None) -> Trajectory:
+        best = mean = self.problem.rollout(state, controls)
+        for iteration in range(self.iterations):
+            normal = self._random.standard_normal((self._knots, len(self._noise), self.samples), np.float32)
+            perturbations = self.sampler.sample(normal, iteration)
+            perturbations[..., 0] = 0  # The current plan is always one of the samples.
+            costs = self.evaluate(mean, perturbations)
+            if not np.isfinite(costs.min()):
+                break
+            self._last = centre, _ = mean, perturbations
+            mean = self._perturbed(centre, self.sampler.update(perturbations, costs))
+            # Averaging the ways left and right of an obstacle can go through it.
+            winner = self._perturbed(centre, perturbations[..., np.argmin(costs)])
+            if not mean.cost <= centre.cost:
+                mean = winner
+            if mean.cost < best.cost or math.isnan(best.cost):
+                best = mean
+        return best
+
+    def evaluate(self, centre: Trajectory, perturbations: np.ndarray) -> np.ndarray:
+        """The float32 cost of each perturbation (knots, controls, samples) of `centre`'s controls."""
+        knots, controls, samples = perturbations.shape
+        if (knots, controls) != (self._knots, len(self._noise)):
+            raise ValueError(f"perturbations need shape ({self._knots}, {len(self._noise)}, samples)")
+        problem = self.problem
+        data = (problem.parameters, problem.stages, centre.states[0], centre.controls, perturbations)
+        parameters, stages, state, mean, perturbations = (np.ascontiguousarray(a, np.float32) for a in data)
+        kernels = self._step.address, self._finish.address, problem.grids.rows, parameters, stages
+        return _costs(kernels, state, mean, perturbations, self._earlier, self._blend, self._lanes)[:samples]
+
+    def examples(self, count: int) -> list[Trajectory]:
+        """Some of the last iteration's rollouts, for display."""
+        if self._last is None:
+            return []
+        centre, perturbations = self._last
+        chosen = np.linspace(0, self.samples - 1, count).astype(int)
+        return [self._perturbed(centre, perturbations[..., k]) for k in chosen]
+
+    def _perturbed(self, centre: Trajectory, perturbation: np.ndarray) -> Trajectory:
+        return self.problem.rollout(centre.states[0], centre.controls + self._basis @ (perturbation * self._noise))
+
+
+def _kernels(problem: Problem, lanes: int) -> tuple[Kernel, Kernel]:
+    x, nu = problem.symbols.x, problem.symbols.u.numel()
+    mean, blend, total = ca.SX.sym("mean", nu), ca.SX.sym("blend", nu, 2), ca.SX.sym("total")
+    earlier, later = ca.SX.sym("earlier", nu), ca.SX.sym("later", nu)
+    _, next_state, shares = problem.transition(mean + blend[:, 0] * earlier + blend[:, 1] * later)
+    step = Kernel(
+        [*problem.data_symbols, mean, blend, earlier, later, x, total],
+        [next_state, total + ca.sum1(shares)],
+        lanes=lanes,
+        dtype=np.float32,
+        uniform=range(4),
+    )
+    # A hinge hides a NaN state, so the state itself is checked.
+    diverged = ca.logic_not(ca.sum1(ca.fabs(x)) < math.inf)
+    cost = total + ca.sum1(problem.final.shares)
+    cost = ca.if_else(ca.logic_or(diverged, ca.logic_not(cost < math.inf)), math.inf, cost)
+    return step, Kernel([*problem.data_symbols, x, total], [cost], lanes=lanes, dtype=np.float32, uniform=range(2))
+
+
+@jit
+def _costs(
+    kernels: tuple,
+    state: np.ndarray,
+    mean: np.ndarray,
+    perturbations: np.ndarray,
+    earlier: np.ndarray,
+    blend: np.ndarray,
+    lanes: int,
+) -> np.ndarray:
+    step, finish, grids, parameters, stages = kernels
+    knots, controls, samples = perturbations.shape
+    costs = np.zeros((-(-samples // lanes), lanes), np.float32)
+    x, noise = np.empty((len(state), lanes), np.float32), np.zeros((knots, controls, lanes), np.float32)
+    for block in range(len(costs)):
+        total = costs[block]
+        for lane in range(lanes):
+            sample = min(block * lanes + lane, samples - 1)
+            for i in range(len(state)):
+                x[i, lane] = state[i]
+            for k in range(knots):
+                for i in range(controls):
+                    noise[k, i, lane] = perturbations[k, i, sample]
+        for t in range(len(mean)):
+            k = earlier[t]
+            call(step, grids, parameters, stages[t], mean[t], blend[t], noise[k], noise[k + 1], x, total, x, total)
+        call(finish, grids, parameters, stages[len(mean)], x, total, total)
+    return costs.ravel()

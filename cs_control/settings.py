@@ -1,0 +1,40 @@
+"""The base of all configuration: frozen, typed, described, and strict about names."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from cs_control.errors import InputError
+
+
+class Settings(BaseModel):
+    """A field's docstring is its description in ROS, in `--show-args` and in the reference page."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Validate users' values, raising `InputError` with the first thing wrong."""
+        for name in values:
+            if name not in cls.model_fields:
+                raise unknown_name("parameter", name, cls.model_fields)
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            message = first["msg"].removeprefix("Value error, ")
+            if not first["loc"]:
+                raise InputError(message) from None
+            name = str(first["loc"][0])
+            raise InputError(f"{name}:={values.get(name)} is not valid: {message[0].lower()}{message[1:]}") from None
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
+    names = sorted(known)
+    nearest = difflib.get_close_matches(str(name), names, n=1, cutoff=0 if len(names) > 12 else 0.6)
+    advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    return InputError(f"unknown {kind} {name!r}; {advice}")

@@ -1,0 +1,90 @@
+"""The wheeled robots as MJCF, driven only through their wheels' contact with the floor."""
+
+import math
+from typing import Protocol
+
+import numpy as np
+
+from cs_control.models.robots import Car, Planar, WheeledRobot
+from cs_control.world.motion import Command
+
+# Wheels touch only the floor, and the body only obstacles, so the body's box is the exact footprint.
+ROLLING, SOLID = 'contype="1" conaffinity="1"', 'contype="2" conaffinity="2"'
+WHEEL_RADIUS = 0.05
+_MASS = 4.0
+
+
+class Chassis(Protocol):
+    parts: str
+    actuators: str
+
+    def servo_targets(self, command: Command, seconds: float) -> np.ndarray: ...
+
+
+def chassis_for(robot: WheeledRobot) -> Chassis:
+    if isinstance(robot, Car):
+        return _Ackermann(robot)
+    assert isinstance(robot, Planar)
+    return _Differential(robot)
+
+
+def body_mjcf(robot: WheeledRobot, chassis: Chassis, x: float, y: float, yaw: float) -> str:
+    footprint = robot.footprint
+    return f"""
+    <body name="robot" pos="{x} {y} {WHEEL_RADIUS}" euler="0 0 {yaw}">
+      <freejoint/>
+      <geom name="body" type="box" pos="{footprint.centre} 0 0" size="{robot.length / 2} {robot.width / 2} 0.03"
+            mass="{_MASS}" {SOLID}/>
+      {chassis.parts}
+    </body>"""
+
+
+def _wheel(name: str, x: float, y: float, steering: str = "") -> str:
+    return f"""
+      <body pos="{x} {y} 0">{steering}
+        <joint name="{name}" axis="0 1 0" armature="2e-4"/>
+        <geom type="sphere" size="{WHEEL_RADIUS}" mass="0.1" friction="1.1" {ROLLING}/>
+      </body>"""
+
+
+def _motor(name: str, wheels: int) -> str:
+    torque = 10 * _MASS * WHEEL_RADIUS / wheels  # About what the tyres can grip.
+    return f'<velocity joint="{name}" kv="{0.6 / wheels}" forcerange="{-torque} {torque}"/>'
+
+
+class _Differential:
+    def __init__(self, robot: Planar) -> None:
+        self._half_track = 0.45 * robot.width
+        # A hair above the floor, so that the wheels carry the weight.
+        caster = f'<geom type="sphere" size="0.02" pos="{{}} 0 {0.0203 - WHEEL_RADIUS}" mass="0" condim="1" priority="1" {ROLLING}/>'
+        self.parts = _wheel("left", 0, self._half_track) + _wheel("right", 0, -self._half_track)
+        self.parts += caster.format(0.45 * robot.length) + caster.format(-0.45 * robot.length)
+        self.actuators = _motor("left", 2) + _motor("right", 2)
+
+    def servo_targets(self, command: Command, seconds: float) -> np.ndarray:
+        return (command.speed + np.array([-1, 1]) * self._half_track * command.yaw_rate) / WHEEL_RADIUS
+
+
+class _Ackermann:
+    def __init__(self, robot: Car) -> None:
+        self._robot, self._steering = robot, 0.0
+        self._sides = np.array([0.4, -0.4]) * robot.width
+        self.parts, steering, motors = "", "", ["", ""]
+        for side, y in zip(("left", "right"), self._sides, strict=True):
+            kingpin = f'<joint name="{side}_steering" axis="0 0 1" armature="2e-3"/>'
+            self.parts += _wheel(f"front_{side}", robot.wheelbase, y, kingpin) + _wheel(f"rear_{side}", 0, y)
+            steering += f'<position joint="{side}_steering" kp="20" kv="0.35" forcerange="-5 5"/>'
+            motors = [motors[0] + _motor(f"front_{side}", 4), motors[1] + _motor(f"rear_{side}", 4)]
+        self.actuators = steering + "".join(motors)
+
+    def servo_targets(self, command: Command, seconds: float) -> np.ndarray:
+        """Steering angles, then wheel speeds, that make all four wheels circle one point."""
+        robot = self._robot
+        wanted = robot.turn_for(*command)
+        if not math.isnan(wanted):
+            change = min(max(wanted, -robot.max_steering), robot.max_steering) - self._steering
+            self._steering += math.copysign(min(abs(change), robot.max_steering_rate * seconds), change)
+        sideways = math.tan(self._steering)
+        ahead = 1 - self._sides * sideways / robot.wheelbase
+        spin = command.speed / WHEEL_RADIUS
+        return np.concatenate([np.arctan2(sideways, ahead), spin * np.hypot(sideways, ahead), spin * ahead])

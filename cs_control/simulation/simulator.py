@@ -1,0 +1,121 @@
+"""A wheeled robot among walls and people, in MuJoCo."""
+
+import math
+from collections import deque
+
+import mujoco
+import numpy as np
+
+from cs_control.models.robots import WheeledRobot
+from cs_control.simulation import lidar
+from cs_control.simulation.chassis import ROLLING, SOLID, body_mjcf, chassis_for
+from cs_control.simulation.crowds import Crowd
+from cs_control.simulation.walls import rectangles
+from cs_control.world.motion import STOP, Command, Odometry
+from cs_control.world.occupancy import OccupancyMap
+from cs_control.world.pose import Pose, yaw_of
+from cs_control.world.tracks import PERSON_RADIUS, Agent
+
+PERIOD = 0.05  # s between observations
+COMMAND_TIMEOUT = 0.3  # s after which the base brakes, as real ones do
+_TIMESTEP = 0.005
+_SERVO_STEPS = 2
+_CONTACT_GAP = 0.5  # s apart after which touching the same thing is a new contact
+_OFFSTAGE = (0.0, 0.0, 50.0)
+
+
+class Simulator:
+    """Everything that goes in or comes out is in the map frame; the physics runs in the grid frame."""
+
+    def __init__(
+        self, robot: WheeledRobot, occupancy: OccupancyMap, start: Pose, crowd: Crowd | None = None, delay: float = 0.0
+    ) -> None:
+        self._occupancy, self._crowd, self._delay = occupancy, crowd, delay
+        self._chassis = chassis_for(robot)
+        people = f'<body mocap="true"><geom type="capsule" size="{PERSON_RADIUS} 0.85" {SOLID}/></body>'
+        self.model = mujoco.MjModel.from_xml_string(f"""
+            <mujoco>
+              <compiler angle="radian"/>
+              <option timestep="{_TIMESTEP}" integrator="implicitfast" cone="elliptic" impratio="10"/>
+              <worldbody>
+                <geom type="plane" size="0 0 1" {ROLLING}/>
+                {_walls_mjcf(occupancy)}
+                {body_mjcf(robot, self._chassis, *occupancy.origin.to_local(start))}
+                {people * (crowd.size if crowd else 0)}
+              </worldbody>
+              <actuator>{self._chassis.actuators}</actuator>
+            </mujoco>""")
+        self.data = mujoco.MjData(self.model)
+        self._body = self.model.geom("body").id
+        self._steps = 0
+        self._in_flight: deque[tuple[float, Command]] = deque()
+        self._command, self._command_at = STOP, 0.0
+        self._touched_at: dict[int, float] = {}
+        self._people: list[Agent] = []
+        self.collisions = 0
+        """Contact events between the robot's body and a wall or person."""
+        self._move_people()
+
+    @property
+    def time(self) -> float:
+        return self._steps * _TIMESTEP
+
+    def send(self, command: Command) -> None:
+        self._in_flight.append((self.time + self._delay, command if np.isfinite(command).all() else STOP))
+
+    def step(self) -> None:
+        """Advance by `PERIOD`."""
+        for _ in range(round(PERIOD / _TIMESTEP / _SERVO_STEPS)):
+            while self._in_flight and self._in_flight[0][0] <= self.time + 1e-9:
+                self._command_at, self._command = self._in_flight.popleft()
+            if self.time - self._command_at >= COMMAND_TIMEOUT - 1e-9:
+                self._command = STOP
+            self.data.ctrl[:] = self._chassis.servo_targets(self._command, _TIMESTEP * _SERVO_STEPS)
+            for _ in range(_SERVO_STEPS):
+                mujoco.mj_step(self.model, self.data)
+                self._steps += 1
+                self._count_contacts()
+        self._move_people()
+
+    def odometry(self) -> Odometry:
+        """The true state."""
+        pose, velocity = self._pose(), self.data.qvel
+        speed = velocity[0] * math.cos(pose.yaw) + velocity[1] * math.sin(pose.yaw)
+        return Odometry(self.time, Pose(*self._occupancy.origin.to_parent(pose).tolist()), float(speed), float(velocity[5]))
+
+    def agents(self) -> list[Agent]:
+        places = self._occupancy.origin.to_parent(self._discs()[:, :2]).tolist()
+        return [person._replace(x=x, y=y) for person, (x, y) in zip(self._people, places, strict=True)]
+
+    def scan(self) -> np.ndarray:
+        """Ranges from the robot's origin, along `lidar.ANGLES`."""
+        return lidar.scan(self._occupancy, np.array(self._pose()), self._discs())
+
+    def _pose(self) -> Pose:
+        x, y, _, w, *axis = self.data.qpos[:7].tolist()
+        return Pose(x, y, yaw_of(axis[0], axis[1], axis[2], w))
+
+    def _discs(self) -> np.ndarray:
+        return np.array([(person.x, person.y, person.radius) for person in self._people]).reshape(-1, 3)
+
+    def _move_people(self) -> None:
+        if self._crowd:
+            self._people = self._crowd.advance(self.time, self._pose())
+            self.data.mocap_pos[:] = _OFFSTAGE
+            self.data.mocap_pos[: len(self._people)] = self._discs() * (1, 1, 0) + (0, 0, 0.6)
+
+    def _count_contacts(self) -> None:
+        for pair in self.data.contact.geom.tolist():
+            if self._body in pair:
+                person = self.model.body_mocapid[self.model.geom_bodyid[sum(pair) - self._body]]
+                touched = self._people[person].id if person >= 0 else -1  # All walls count as one thing.
+                self.collisions += self.time - self._touched_at.get(touched, -math.inf) > _CONTACT_GAP
+                self._touched_at[touched] = self.time
+
+
+def _walls_mjcf(occupancy: OccupancyMap) -> str:
+    boxes = rectangles(occupancy.occupied) * occupancy.resolution
+    return "".join(
+        f'<geom type="box" pos="{(x0 + x1) / 2} {(y0 + y1) / 2} 0.25" size="{(x1 - x0) / 2} {(y1 - y0) / 2} 0.5" {SOLID}/>'
+        for x0, y0, x1, y1 in boxes.tolist()
+    )

@@ -1,0 +1,78 @@
+"""ROS map files: a YAML description and an image, read by Nav2's rules."""
+
+import io
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import yaml
+from PIL import Image
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from cs_control.atomic import write_atomically
+from cs_control.errors import InputError
+from cs_control.storage.text import read_yaml
+from cs_control.world.occupancy import OccupancyMap, check_size
+from cs_control.world.pose import Pose
+
+
+class _Description(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    image: str
+    resolution: float = Field(gt=0)
+    origin: tuple[float, float, float]
+    mode: Literal["trinary", "scale", "raw"] = "trinary"
+    negate: bool
+    occupied_thresh: float = Field(ge=0, le=1)
+    free_thresh: float = Field(ge=0, le=1)
+
+
+def read_map(path: Path) -> OccupancyMap:
+    content = read_yaml(path)
+    if isinstance(content.get("mode"), str):
+        content["mode"] = content["mode"].lower()
+    try:
+        description = _Description.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{path} is not a valid map: {first['loc'][0]}: {first['msg'].lower()}") from None
+    if description.free_thresh >= description.occupied_thresh and description.mode != "raw":
+        raise InputError(f"{path} is not a valid map: free_thresh must be below occupied_thresh")
+    grey, opaque = _read_image(path.parent / description.image, description.resolution)
+    cells = np.ascontiguousarray(_classify(grey, opaque, description)[::-1])
+    return OccupancyMap(cells, description.resolution, Pose(*description.origin))
+
+
+def write_raw_map(path: Path, cells: np.ndarray, resolution: float, origin: Pose) -> None:
+    """Write cell values unchanged (`mode: raw`), with the image beside `path`."""
+    image = io.BytesIO()
+    Image.fromarray(cells[::-1].astype(np.uint8)).save(image, "PPM")
+    write_atomically(path.with_suffix(".pgm"), image.getvalue())
+    description = {"image": path.with_suffix(".pgm").name, "mode": "raw", "resolution": float(resolution)}
+    description |= {"origin": [float(v) for v in origin], "negate": 0, "occupied_thresh": 1.0, "free_thresh": 0.0}
+    write_atomically(path, yaml.safe_dump(description, sort_keys=False, default_flow_style=None).encode())
+
+
+def _read_image(path: Path, resolution: float) -> tuple[np.ndarray, np.ndarray]:
+    """Grey levels from 0 to 255, and which pixels are opaque."""
+    try:
+        with Image.open(path) as image:
+            check_size(image.height, image.width, resolution)
+            if image.mode.startswith("I"):  # 16 bits, which `convert` would clip instead of scaling.
+                return np.asarray(image) // 257, np.array(True)
+            red, green, blue, alpha = (np.asarray(band) for band in image.convert("RGBA").split())
+            return (red.astype(np.uint16) + green + blue + 1) // 3, alpha == 255
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"cannot use the map image {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _classify(grey: np.ndarray, opaque: np.ndarray, description: _Description) -> np.ndarray:
+    shade = np.arange(256)
+    if description.mode == "raw":
+        return np.where(shade <= 100, shade, -1).astype(np.int8)[grey]
+    probability = shade / 255 if description.negate else 1 - shade / 255
+    free, occupied = description.free_thresh, description.occupied_thresh
+    between = np.rint(100 * (probability - free) / (occupied - free)) if description.mode == "scale" else -1
+    table = np.where(probability >= occupied, 100, np.where(probability <= free, 0, between)).astype(np.int8)
+    return np.where(opaque, table[grey], np.int8(-1))

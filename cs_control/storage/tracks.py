@@ -1,0 +1,31 @@
+"""Tracks and demonstrations: tables of `t,id,x,y` in seconds and metres."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from cs_control.errors import InputError
+from cs_control.storage.tables import read_table
+from cs_control.world.tracks import Track
+
+COLUMNS = ("t", "id", "x", "y")
+
+
+def read_tracks(path: Path) -> list[Track]:
+    """One track for each id, ordered by id and then by time. A table with no `id` column is one track."""
+    table = read_table(path, required=("t", "x", "y"))
+    times, points = table.numbers("t"), np.column_stack([table.numbers("x"), table.numbers("y")])
+    members = defaultdict(list)
+    for row, name in enumerate(table.text("id") if "id" in table.names else ["0"] * len(times)):
+        if not name:
+            raise InputError(f"{path}, line {table.line_numbers[row]}: the id is empty")
+        members[name].append(row)
+    if "id" not in table.names and len(np.unique(times)) < len(np.unique(np.column_stack([times, points]), axis=0)):
+        raise InputError(f"{path} has several positions at one time; name the column that tells tracks apart 'id'")
+    tracks = []
+    for name in sorted(members, key=lambda name: (len(name), name)):
+        rows = np.array(members[name])
+        rows = rows[np.argsort(times[rows], kind="stable")]
+        tracks.append(Track(name, times[rows], points[rows]))
+    return tracks

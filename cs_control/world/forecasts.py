@@ -1,0 +1,32 @@
+"""Where others are expected to be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Forecasts:
+    """Weighted modes on shared time steps. An agent's probabilities sum to 1; its mode 0 is the best single guess."""
+
+    times: np.ndarray  # (steps,), rising seconds on the observations' clock
+    positions: np.ndarray  # (modes, steps, 2)
+    spread: np.ndarray  # (modes, steps), standard deviation along each axis in metres
+    probability: np.ndarray  # (modes,)
+    radius: np.ndarray  # (modes,), of the agent's body
+    agent: np.ndarray  # (modes,)
+    mode: np.ndarray  # (modes,)
+
+    def __len__(self) -> int:
+        return len(self.probability)
+
+    def at(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Positions (modes, times, 2) and spread (modes, times), held constant beyond either end."""
+        index = np.interp(times, self.times, np.arange(len(self.times)))
+        before = index.astype(int)
+        after, share = np.minimum(before + 1, len(self.times) - 1), index - before
+        positions = self.positions[:, before] + share[:, None] * (self.positions[:, after] - self.positions[:, before])
+        return positions, self.spread[:, before] + share * (self.spread[:, after] - self.spread[:, before])
+
+
+NOBODY = Forecasts(np.zeros(1), np.zeros((0, 1, 2)), np.zeros((0, 1)), *np.zeros((2, 0)), *np.zeros((2, 0), int))

@@ -1,0 +1,20 @@
+"""What a wheeled base reports, and what it is told."""
+
+from typing import NamedTuple
+
+from cs_control.world.pose import Pose
+
+
+class Odometry(NamedTuple):
+    time: float
+    pose: Pose  # in the map frame
+    speed: float
+    yaw_rate: float
+
+
+class Command(NamedTuple):
+    speed: float
+    yaw_rate: float
+
+
+STOP = Command(0.0, 0.0)

@@ -1,0 +1,19 @@
+"""Paths as rows of (x, y, ...)."""
+
+import numpy as np
+
+
+def arc_length(points: np.ndarray) -> np.ndarray:
+    """The distance travelled up to each point."""
+    return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1))])
+
+
+def interpolate(at: np.ndarray, knots: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Linear interpolation of every column, holding the end rows."""
+    return np.column_stack([np.interp(at, knots, column) for column in rows.T])
+
+
+def resample(points: np.ndarray, spacing: float) -> np.ndarray:
+    """Evenly spaced points along the same path, with both ends kept."""
+    along = arc_length(points)
+    return interpolate(np.linspace(0, along[-1], int(np.ceil(along[-1] / spacing)) + 1), along, points)

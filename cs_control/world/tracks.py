@@ -1,0 +1,27 @@
+"""Other people and vehicles: where they are, and where they have been."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+PERSON_RADIUS = 0.25
+
+
+class Agent(NamedTuple):
+    """One observation. `kind` and `id` together identify the agent."""
+
+    id: int
+    x: float
+    y: float
+    radius: float = PERSON_RADIUS
+    kind: str = "person"
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Positions (n, 2) in metres at non-decreasing times (n,) in seconds."""
+
+    id: str
+    times: np.ndarray
+    points: np.ndarray
