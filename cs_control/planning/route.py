@@ -11,8 +11,10 @@ from scipy.ndimage import gaussian_filter1d
 from cs_control.errors import InputError, TaskError
 from cs_control.models.robots import WheeledRobot
 from cs_control.planning import hybrid_astar
+from cs_control.planning.arc_costs import Rules
 from cs_control.planning.arcs import along_arc, sweep
 from cs_control.planning.dijkstra import MOVES_16, cheapest_paths
+from cs_control.planning.shortcuts import shortened
 from cs_control.planning.terrain import Terrain
 from cs_control.world.polyline import arc_length, resample
 from cs_control.world.pose import describe
@@ -65,21 +67,21 @@ def find_route(
     check_goal(terrain, goal)
     origin = np.array(along_arc(*start[:3], *lead))
     margin = terrain.margin + _SPARE_MARGIN
-    query = hybrid_astar.Query(
+    radius = 1 / robot.route_curvature
+    rules = Rules(
         start=origin,
         gear=float(np.sign(lead[0])),
-        goal=np.array(goal, float),
-        cost_to_go=cheapest_paths(terrain.ground.travel_cost, terrain.cell(goal), MOVES_16).cost_to_go,
-        moves=_moves(robot),
-        radii=np.array([1 / robot.route_curvature, 0.0] if robot.spins else [1 / robot.route_curvature]),
+        radii=np.array([radius, 3 * radius, 0.0] if robot.spins else [radius, 3 * radius]),
         margin=margin,
         start_margin=min(margin, float(terrain.clearance(origin)[0]) - 1e-3),
         reach=float(np.linalg.norm(robot.footprint.corners, axis=1).max()),
     )
-    arcs = hybrid_astar.search(terrain.ground, query)
+    cost_to_go = cheapest_paths(terrain.ground.travel_cost, terrain.cell(goal), MOVES_16).cost_to_go
+    arcs = hybrid_astar.search(terrain.ground, rules, np.array(goal, float), cost_to_go, _moves(robot))
     if arcs is None:
         ends = (describe(terrain.frame.to_parent(pose[:2])) for pose in (start, goal))
         raise TaskError("no route from {} to {} that the robot fits through".format(*ends))
+    arcs = shortened(terrain.ground, rules, arcs, free_heading=math.isnan(goal[2]))
 
     legs, pose = [], np.array(start[:3], float)
     for gear, stretch in groupby((a for a in np.vstack([lead, arcs]) if np.abs(a).sum() > 1e-6), lambda a: np.sign(a[0])):
