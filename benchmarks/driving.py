@@ -32,4 +32,7 @@ for robot, solver in itertools.product(options.robots, options.solvers):
     speed = sum(s["route_m"] for s in summaries) / sum(s["time_s"] for s in summaries)
     p50, p99 = 1e3 * np.percentile(np.concatenate([episode.solve_seconds for episode in episodes]), [50, 99])
     reached, contacts = sum(e.arrived for e in episodes), sum(e.collisions for e in episodes)
-    print(f"| {robot} | {solver} | {reached} of {len(episodes)} | {contacts} | {speed:.2f} | {p50:.2f} / {p99:.2f} |", flush=True)
+    print(
+        f"| {robot} | {solver} | {reached} of {len(episodes)} | {contacts} | {speed:.2f} | {p50:.2f} / {p99:.2f} |",
+        flush=True,
+    )

@@ -106,7 +106,9 @@ def emit(function: ca.Function, lanes: int, dtype: DTypeLike, uniform: Collectio
         work.update(dict.fromkeys(targets, result))
     # Storing last lets an output share memory with an input.
     for value, argument, element in stores:
-        block.lines.append(f"store {block.real} {value.name}, ptr {address(f'out{argument}', element * lanes)}, {align}")
+        block.lines.append(
+            f"store {block.real} {value.name}, ptr {address(f'out{argument}', element * lanes)}, {align}"
+        )
 
     arguments = ["grids", *(f"in{i}" for i in range(function.n_in())), *(f"out{i}" for i in range(function.n_out()))]
     header = f"define void @{SYMBOL}({', '.join(f'ptr %{argument}' for argument in arguments)}) nounwind {{"

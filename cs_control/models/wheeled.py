@@ -35,7 +35,9 @@ def wheeled_model(robot: WheeledRobot, dt: float) -> Model:
         ],
         controls=[
             Variable("accel", "m/s²", -robot.max_accel, robot.max_accel),
-            Variable(f"{robot.turn_name}_change", f"{robot.turn_unit}/s", -robot.max_turn_change, robot.max_turn_change),
+            Variable(
+                f"{robot.turn_name}_change", f"{robot.turn_unit}/s", -robot.max_turn_change, robot.max_turn_change
+            ),
         ],
         dt=dt,
         step=step,

@@ -37,7 +37,9 @@ def cheapest_paths(cost: np.ndarray, goal: Cell, moves: np.ndarray = MOVES_8) ->
     layers = np.rint(headings / math.tau * len(cost)).astype(np.int64) % len(cost)
     cost_to_go, successor = np.full(cost.shape[1:], np.inf), np.full(cost[0].size, -1)
     order = np.empty(cost[0].size, np.int64)
-    count = _search(np.ascontiguousarray(cost, float), int(goal[0]), int(goal[1]), moves, layers, cost_to_go, successor, order)
+    count = _search(
+        np.ascontiguousarray(cost, float), int(goal[0]), int(goal[1]), moves, layers, cost_to_go, successor, order
+    )
     return CheapestPaths(cost_to_go, successor, order[:count])
 
 

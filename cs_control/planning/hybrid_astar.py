@@ -22,7 +22,9 @@ _PATIENCE = 3000  # expansions spent looking for better, once a route is known
 _X, _Y, _YAW, _DISTANCE, _ANGLE, _COST, _PARENT = range(7)
 
 
-def search(ground: Ground, rules: Rules, goal: np.ndarray, cost_to_go: np.ndarray, moves: np.ndarray) -> np.ndarray | None:
+def search(
+    ground: Ground, rules: Rules, goal: np.ndarray, cost_to_go: np.ndarray, moves: np.ndarray
+) -> np.ndarray | None:
     """The arcs, as rows of (distance, angle), from the start to `goal`, whose yaw may be NaN."""
     # Neither array takes memory until it is written to.
     nodes, cheapest = np.empty((_MAX_NODES, 7)), np.zeros((*cost_to_go.shape, _HEADINGS), np.float32)
@@ -38,7 +40,16 @@ def search(ground: Ground, rules: Rules, goal: np.ndarray, cost_to_go: np.ndarra
 
 
 @jit
-def _search(ground: Ground, rules: Rules, goal: np.ndarray, cost_to_go: np.ndarray, moves: np.ndarray, nodes: np.ndarray, cheapest: np.ndarray, ending: np.ndarray) -> int:
+def _search(
+    ground: Ground,
+    rules: Rules,
+    goal: np.ndarray,
+    cost_to_go: np.ndarray,
+    moves: np.ndarray,
+    nodes: np.ndarray,
+    cheapest: np.ndarray,
+    ending: np.ndarray,
+) -> int:
     def add(index: int, pose: tuple, distance: float, angle: float, cost: float, parent: int) -> None:
         node = nodes[index]
         node[_X], node[_Y], node[_YAW] = pose

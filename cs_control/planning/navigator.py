@@ -64,6 +64,11 @@ class Navigator:
         self.goal, self.arrived = goal, False
         self.drop_route()
 
+    def refuse_goal(self, error: InputError) -> None:
+        """A goal that cannot be used still replaces the last one: its sender no longer wants that."""
+        self.set_goal(None)
+        self.failure = error
+
     def drop_route(self) -> None:
         if self._route_job:
             self._route_job.cancel()
@@ -88,7 +93,11 @@ class Navigator:
         if self.goal is None or self.terrain is None or self.arrived or self.failure:
             return
         goal = self.terrain.frame.to_local(self.goal)
-        if at_rest and (not self.follower or self.follower.finished or self._stalled(time)) and self._is_at(goal, state):
+        if (
+            at_rest
+            and (not self.follower or self.follower.finished or self._stalled(time))
+            and self._is_at(goal, state)
+        ):
             self.drop_route()
             self.arrived = True
             return

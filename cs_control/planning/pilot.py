@@ -16,13 +16,12 @@ from cs_control.planning.observation import observe
 from cs_control.planning.status import Mode, Status
 from cs_control.planning.stop_check import hazard
 from cs_control.planning.terrain import Terrain
+from cs_control.planning.timeouts import FORECAST_TIMEOUT, STATE_TIMEOUT, TELEOP_TIMEOUT
 from cs_control.world.forecasts import NOBODY, Forecasts
 from cs_control.world.motion import STOP, Command, Odometry
 
-STATE_TIMEOUT = 0.25  # s; with the watchdog's period, a stop is sent within 0.3 s
-TELEOP_TIMEOUT = 0.5  # s
-FORECAST_TIMEOUT = 1.0  # s
 BLIND_SPEED = 0.25  # m/s, while forecasts are stale
+_SHORTEST_PERIOD = 0.015  # s
 _BASE_LAG = 0.05  # s that a base is assumed to need to follow a command
 
 
@@ -56,7 +55,9 @@ class Pilot:
         self.solve_seconds = 0.0
 
     def set_forecasts(self, forecasts: Forecasts) -> None:
-        self._forecasts, self._forecasts_at = forecasts, self._clock()
+        if self._forecasts is NOBODY or forecasts.times[0] != self._forecasts.times[0]:  # A frozen source is stale.
+            self._forecasts_at = self._clock()
+        self._forecasts = forecasts
 
     def set_teleop(self, command: Command) -> None:
         self._teleop, self._teleop_at = command, self._clock()
@@ -73,15 +74,21 @@ class Pilot:
         """Call this often. It returns a stop while the state is stale."""
         if self._clock() - self._odometry_at <= STATE_TIMEOUT:
             return None
-        silent = self._odometry is not None and self.status.mode is not Mode.FAULT
-        return self.stop(f"no new odometry for {STATE_TIMEOUT} s" if silent else self.status.reason)
+        return self.stop(
+            "no odometry yet" if math.isinf(self._odometry_at) else f"no new odometry for {STATE_TIMEOUT} s"
+        )
+
+    def refuse(self, reason: str) -> Command:
+        """The answer to a state that arrived but cannot be acted on."""
+        self._odometry_at = self._clock()
+        return self.stop(reason)
 
     def command(self, odometry: Odometry) -> Command | None:
-        """The answer to a new state; None to one that repeats the last stamp, and so says nothing new."""
+        """The answer to a new state; None to one whose stamp has hardly moved on from the last."""
         if not np.isfinite([odometry.time, *odometry.pose, odometry.speed, odometry.yaw_rate]).all():
-            return self.stop("the odometry holds a NaN or infinite value")
+            return self.refuse("the odometry holds a NaN or infinite value")
         previous = self._odometry
-        if previous and odometry.time == previous.time:
+        if previous and 0 <= odometry.time - previous.time < _SHORTEST_PERIOD:
             return None
         self._odometry, self._odometry_at = odometry, self._clock()
         if previous and odometry.time < previous.time:
@@ -174,10 +181,10 @@ class Pilot:
 
 
 def _status(navigator: Navigator) -> Status:
-    if navigator.goal is None:
-        return Status(Mode.IDLE, "waiting for a goal")
     if navigator.failure:
         return Status(Mode.FAILED, str(navigator.failure))
+    if navigator.goal is None:
+        return Status(Mode.IDLE, "waiting for a goal")
     if navigator.arrived:
         return Status(Mode.ARRIVED, "at the goal")
     return Status(Mode.DRIVING, "following the route" if navigator.follower else "searching for a route")

@@ -1,6 +1,7 @@
 """The way to a goal, over the map and the learned cost."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -43,8 +44,13 @@ class Route:
         return float(arc_length(self.poses)[-1])
 
 
+def goal_pose(place: Sequence[float]) -> np.ndarray:
+    """(x, y) or (x, y, yaw) as a goal, in which a NaN yaw stands for any heading."""
+    return np.array([*place, math.nan][:3])
+
+
 def check_pose(terrain: Terrain, name: str, pose: np.ndarray, margin: float) -> None:
-    """Raise unless the robot fits at a grid-frame pose; a NaN yaw stands for any heading."""
+    """Raise unless the robot fits at a grid-frame pose."""
     place = f"the {name} {describe(terrain.frame.to_parent(pose[:2]))}"
     if not (0 <= pose[0] < terrain.field.occupancy.size[0] and 0 <= pose[1] < terrain.field.occupancy.size[1]):
         raise InputError(f"{place} is outside the map")
@@ -53,7 +59,9 @@ def check_pose(terrain: Terrain, name: str, pose: np.ndarray, margin: float) -> 
     headings = np.linspace(0, math.tau, 64) if math.isnan(pose[2]) else pose[2:3]
     clearance = terrain.clearance(np.column_stack([np.tile(pose[:2], (len(headings), 1)), headings])).max()
     if clearance < margin or terrain.field.at(pose) < terrain.footprint.inscribed_radius:
-        raise InputError(f"{place} is too near a wall or obstacle for the robot to fit{' at that heading' * (len(headings) == 1)}")
+        raise InputError(
+            f"{place} is too near a wall or obstacle for the robot to fit{' at that heading' * (len(headings) == 1)}"
+        )
 
 
 def check_goal(terrain: Terrain, goal: np.ndarray) -> None:
@@ -84,7 +92,9 @@ def find_route(
     arcs = shortened(terrain.ground, rules, arcs, free_heading=math.isnan(goal[2]))
 
     legs, pose = [], np.array(start[:3], float)
-    for gear, stretch in groupby((a for a in np.vstack([lead, arcs]) if np.abs(a).sum() > 1e-6), lambda a: np.sign(a[0])):
+    for gear, stretch in groupby(
+        (a for a in np.vstack([lead, arcs]) if np.abs(a).sum() > 1e-6), lambda a: np.sign(a[0])
+    ):
         poses = [pose[None]]
         for arc in stretch:
             poses.append(sweep(*poses[-1][-1], *arc)[1:])

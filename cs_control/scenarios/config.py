@@ -76,7 +76,7 @@ class Wheeled(Scenario, NavigationWeights, WheeledRobot):
     start: Place | None = None
     """The simulated robot's `[x,y,yaw]`. By default the hall's west end, or your map's most open place."""
     goal: Place | None = None
-    """`[x,y]` or `[x,y,yaw]`. Only the built-in hall has a default."""
+    """`[x,y]` or `[x,y,yaw]`. Only the built-in hall has a default, which `null` turns off."""
     walkers: int = Field(0, ge=0, le=500)
     """Simulated people. The built-in hall has 4."""
     tracks: FilePath | None = None
@@ -121,7 +121,7 @@ def configure(scenario: str, values: Mapping[str, Any]) -> Wheeled:
     elif settings.map is None:
         implied = {"map": shared_file("sim/maps/hall.yaml"), "start": HALL_START, "goal": HALL_GOAL}
         implied["walkers"] = 0 if settings.tracks else 4
-    return kind.parse(implied | {name: value for name, value in given.items() if value is not None})
+    return kind.parse(implied | given)
 
 
 def parse_arguments(arguments: Iterable[str]) -> dict[str, Any]:

@@ -88,7 +88,9 @@ def run_episode(settings: Wheeled) -> Episode:
         if navigator.follower and not len(episode.route):
             route = navigator.follower.route
             episode.route = occupancy.origin.to_parent(route.poses)
-            time_limit += 3 * (route.length / settings.max_speed + len(route.legs) * settings.max_speed / settings.max_accel)
+            time_limit += 3 * (
+                route.length / settings.max_speed + len(route.legs) * settings.max_speed / settings.max_accel
+            )
         if pilot.status.mode in (Mode.ARRIVED, Mode.FAILED, Mode.FAULT):
             episode.outcome, episode.arrived = pilot.status.reason, navigator.arrived
             break

@@ -12,17 +12,25 @@ from cs_control.planning.mpc import Mpc
 from cs_control.planning.navigator import Navigator, Submit, inline
 from cs_control.planning.pilot import Pilot
 from cs_control.planning.problem import Problem
+from cs_control.planning.route import check_goal, goal_pose
 from cs_control.planning.samplers import Cem, Mppi, RandomShooting, Sampler
 from cs_control.planning.sampling import SamplingSolver
 from cs_control.planning.solver import Solver
+from cs_control.planning.terrain import Terrain
 from cs_control.scenarios.config import Scenario, Wheeled
 from cs_control.storage.costs import load_cost
+from cs_control.storage.maps import read_map
+from cs_control.world.distance import DistanceField
 from cs_control.world.motion import Odometry
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose
 
 # Each sampler with its iterations in one control cycle.
-_SAMPLERS: dict[str, tuple[Callable[[], Sampler], int]] = {"mppi": (Mppi, 1), "cem": (Cem, 2), "shooting": (RandomShooting, 1)}
+_SAMPLERS: dict[str, tuple[Callable[[], Sampler], int]] = {
+    "mppi": (Mppi, 1),
+    "cem": (Cem, 2),
+    "shooting": (RandomShooting, 1),
+}
 
 
 def make_solver(settings: Scenario, problem: Problem) -> Solver:
@@ -32,8 +40,15 @@ def make_solver(settings: Scenario, problem: Problem) -> Solver:
     return SamplingSolver(problem, sampler(), settings.samples, iterations, seed=settings.seed)
 
 
-def goal_pose(place: tuple[float, ...]) -> np.ndarray:
-    return np.array([*place, np.nan][:3])
+def read_checked_map(settings: Wheeled) -> OccupancyMap:
+    """The map file, once the goal is known to fit on it."""
+    assert settings.map
+    occupancy = read_map(settings.map)
+    if settings.goal:
+        check_goal(
+            Terrain(DistanceField(occupancy), settings.footprint), occupancy.origin.to_local(goal_pose(settings.goal))
+        )
+    return occupancy
 
 
 def make_pilot(settings: Wheeled, submit: Submit = inline, clock: Callable[[], float] = time.monotonic) -> Pilot:

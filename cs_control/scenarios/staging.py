@@ -3,7 +3,7 @@
 import numpy as np
 
 from cs_control.errors import InputError
-from cs_control.planning.route import check_goal, check_pose
+from cs_control.planning.route import check_goal, check_pose, goal_pose
 from cs_control.planning.terrain import Terrain
 from cs_control.scenarios.config import Wheeled
 from cs_control.simulation.crowds import Crowd, Replay, Walkers
@@ -15,7 +15,7 @@ _MOST_REPLAYED = 500
 
 
 def make_simulator(settings: Wheeled, terrain: Terrain) -> Simulator:
-    """Raises `InputError` if the robot fits at neither its start nor its goal."""
+    """Raises `InputError` unless the robot fits at its start and its goal."""
     field, frame = terrain.field, terrain.frame
     if settings.start:
         start = frame.to_local([*settings.start, 0.0][:3])
@@ -24,7 +24,7 @@ def make_simulator(settings: Wheeled, terrain: Terrain) -> Simulator:
         start = np.array([(column + 0.5) * field.resolution, (row + 0.5) * field.resolution, 0.0])
     check_pose(terrain, "start", start, margin=0.0)
     if settings.goal:
-        check_goal(terrain, frame.to_local([*settings.goal, np.nan][:3]))
+        check_goal(terrain, frame.to_local(goal_pose(settings.goal)))
 
     crowd: Crowd | None = None
     if settings.tracks:

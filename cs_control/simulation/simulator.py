@@ -81,7 +81,9 @@ class Simulator:
         """The true state."""
         pose, velocity = self._pose(), self.data.qvel
         speed = velocity[0] * math.cos(pose.yaw) + velocity[1] * math.sin(pose.yaw)
-        return Odometry(self.time, Pose(*self._occupancy.origin.to_parent(pose).tolist()), float(speed), float(velocity[5]))
+        return Odometry(
+            self.time, Pose(*self._occupancy.origin.to_parent(pose).tolist()), float(speed), float(velocity[5])
+        )
 
     def agents(self) -> list[Agent]:
         places = self._occupancy.origin.to_parent(self._discs()[:, :2]).tolist()

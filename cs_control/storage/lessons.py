@@ -40,6 +40,9 @@ class LessonStore:
     def save_cost(self, cost: CostMap, names: list[str]) -> None:
         costs.save_cost(self.folder / "cost", cost, demonstrations=names)
 
+    def remove_cost(self) -> None:
+        remove_result(self.folder / "cost")
+
     def load_cost(self, names: list[str]) -> CostMap | None:
         """The saved cost, if it is sound and was learned from exactly these demonstrations."""
         try:

@@ -61,6 +61,11 @@ class OccupancyMap:
     @cached_property
     def fingerprint(self) -> str:
         """The same for a map read from its file and received from a topic."""
-        geometry = [*self.cells.shape, np.float32(self.resolution), *self.origin[:2], math.sin(self.origin.yaw / 2) ** 2]
+        geometry = [
+            *self.cells.shape,
+            np.float32(self.resolution),
+            *self.origin[:2],
+            math.sin(self.origin.yaw / 2) ** 2,
+        ]
         rounded = np.round(np.array(geometry, float), 5) + 0.0
         return hashlib.sha256(rounded.tobytes() + np.packbits(self.blocked).tobytes()).hexdigest()[:16]

@@ -17,3 +17,8 @@ def resample(points: np.ndarray, spacing: float) -> np.ndarray:
     """Evenly spaced points along the same path, with both ends kept."""
     along = arc_length(points)
     return interpolate(np.linspace(0, along[-1], int(np.ceil(along[-1] / spacing)) + 1), along, points)
+
+
+def thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of the rows, evenly spread, with both ends."""
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]

@@ -23,7 +23,10 @@ def linear_problem(a, b, horizon, bound=np.inf, final=None):
     states = [Variable(f"x{i}") for i in range(3)]
     controls = [Variable(f"u{i}", "", -bound, bound) for i in range(2)]
     model = Model(
-        states, controls, 0.1, lambda s: s.parameter("a", 9).reshape((3, 3)).T @ s.x + s.parameter("b", 6).reshape((2, 3)).T @ s.u
+        states,
+        controls,
+        0.1,
+        lambda s: s.parameter("a", 9).reshape((3, 3)).T @ s.x + s.parameter("b", 6).reshape((2, 3)).T @ s.u,
     )
     cost = [
         Term("state", lambda s: s.x, when="running"),

@@ -1,0 +1,32 @@
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cs_control.cli.arguments import Parameters
+from cs_control.errors import InputError
+
+
+def demo(
+    parameters: Parameters = None,
+    picture: Annotated[Path, typer.Option(help="Where the picture of before and after goes.")] = Path("out/demo.png"),
+) -> None:
+    """Watch the car being taught a route by three scripted demonstrations. Ends by itself."""
+    from cs_control.ros.graph import node, processes
+    from cs_control.ros.supervisor import supervise
+    from cs_control.scenarios.config import configure, parse_arguments
+
+    given = parse_arguments(parameters or [])
+    for name in {"map", "start", "goal", "sim", "controller", "state_dir", "params_file"} & given.keys():
+        raise InputError(f"the demo sets {name} itself; use `cs-control up` to choose it")
+    print("Starting the nodes. The first start also compiles the solvers, which takes about half a minute.", flush=True)
+    with tempfile.TemporaryDirectory(prefix="cs_control-lessons-") as lessons:
+        settings = configure("car", given | {"goal": None, "state_dir": lessons})
+        director = node(settings, "director", essential=True, arguments=[str(picture.absolute())])
+        status = supervise([*processes(settings), director])
+    program = os.path.relpath(sys.argv[0]) if Path(sys.argv[0]).is_relative_to(Path.cwd()) else sys.argv[0]
+    print(f"\nTo teach the car yourself, run this and click out a route:\n\n    {program} up car\n")
+    raise typer.Exit(status)

@@ -1,0 +1,26 @@
+"""The entry point. Each command imports what it needs only when it runs, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from cs_control.cli import demo, learn, run, up
+from cs_control.errors import report_failures
+
+app = typer.Typer(
+    help="Show a robot how to move; it learns the cost, forecasts the people nearby, and plans in real time.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (up.up, run.run, learn.learn, demo.demo):
+    app.command()(command)
+
+
+def main() -> None:
+    sys.exit(report_failures(app))
+
+
+if __name__ == "__main__":
+    main()

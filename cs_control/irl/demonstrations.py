@@ -1,0 +1,81 @@
+"""Demonstrations as people give them, turned into paths on the learning grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, label
+from scipy.spatial import KDTree
+
+from cs_control.errors import InputError
+from cs_control.planning.dijkstra import cheapest_paths
+from cs_control.world.distance import DistanceField
+from cs_control.world.polyline import arc_length, resample
+
+CELL = 0.2  # m
+MAX_POINTS = 1_000_000
+_MAX_LENGTH = 20_000.0  # m
+_MIN_EXTENT = 0.6  # m
+_STRAY = 1.0  # m that a path may be from the demonstration that it stands for
+
+
+@dataclass(frozen=True, eq=False)
+class Demonstration:
+    points: np.ndarray  # (n, 2), as given, in the map frame
+    paths: list[np.ndarray]  # rows of (row, column); several where it loops or turns back
+    unusable: int  # points that are off the map or on obstacles
+
+
+class LearningGrid:
+    """The map at the resolution that costs are learned on. It shares the map's origin."""
+
+    def __init__(self, field: DistanceField) -> None:
+        self.field, self.origin = field, field.occupancy.origin
+        self.centres = field.centres(CELL)
+        self.clearance = field.at(self.centres)
+        # Over half a diagonal, so that no move can cross a thin wall.
+        self.passable = self.clearance > 0.75 * CELL
+        self._regions, _ = label(self.passable, np.ones((3, 3)))
+
+    def match(self, points: np.ndarray) -> Demonstration:
+        """The simple paths that stay nearest `points`: noise and pauses vanish, and obstacles are gone round."""
+        if len(points) > MAX_POINTS:
+            raise InputError(f"the demonstration has {len(points):,} points; the limit is {MAX_POINTS:,}")
+        if not np.isfinite(points).all():
+            raise InputError("the demonstration holds a NaN or infinite position")
+        local = self.origin.to_local(points.reshape(-1, 2))
+        on_map = ((local >= 0) & (local < self.field.occupancy.size)).all(axis=1)
+        unusable = int(np.sum(self.field.at(local) <= 0))
+        if len(points) and unusable > len(points) / 2:
+            raise InputError(f"{unusable} of the demonstration's {len(points)} points are off the map or on obstacles")
+        if on_map.sum() < 2 or np.ptp(local[on_map], axis=0).max() < _MIN_EXTENT:
+            raise InputError(f"the demonstration must cover at least {_MIN_EXTENT} m")
+        if arc_length(local[on_map])[-1] > _MAX_LENGTH:
+            raise InputError(f"the demonstration is longer than the limit of {_MAX_LENGTH / 1000:.0f} km")
+
+        line = resample(local[on_map], CELL / 2)
+        line[1:-1] = gaussian_filter1d(line, 3, axis=0, mode="nearest")[1:-1]
+        regions = self._regions[self._cells(line)]
+        region = np.argmax(np.bincount(regions, weights=regions > 0))
+        paths = self._follow(line[regions == region]) if region else []
+        if not paths:
+            raise InputError("the demonstration does not pass through enough free space to learn from")
+        return Demonstration(points, paths, unusable)
+
+    def _cells(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return (points[:, 1] / CELL).astype(int), (points[:, 0] / CELL).astype(int)
+
+    def _follow(self, line: np.ndarray) -> list[np.ndarray]:
+        paths, pieces = [], [line]
+        while pieces:
+            piece = pieces.pop()
+            rows, columns = self._cells(piece[[0, -1]])
+            away = np.minimum(KDTree(piece).query(self.centres, distance_upper_bound=2 * _STRAY)[0], 2 * _STRAY)
+            cost = np.where(self.passable, 1 + (2 * away / CELL) ** 2, np.inf)
+            path = cheapest_paths(cost[None], (rows[1], columns[1])).path_from((rows[0], columns[0]))
+            missed, _ = KDTree(self.centres[tuple(path.T)]).query(piece)
+            if missed.max() > _STRAY:
+                split = int(np.argmax(missed))
+                pieces += [piece[split:], piece[: split + 1]]
+            elif len(path) > 2:
+                paths.append(path)
+        return paths

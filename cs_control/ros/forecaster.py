@@ -1,0 +1,34 @@
+"""The forecaster node: `tracks` in, `forecasts` out, in the same frame."""
+
+from visualization_msgs.msg import Marker, MarkerArray
+
+from cs_control.forecast.constant_velocity import ConstantVelocity
+from cs_control.ros import clouds, convert, markers, topics
+from cs_control.ros.node import OK, ScenarioNode, run_node
+
+
+class ForecasterNode(ScenarioNode):
+    def __init__(self) -> None:
+        super().__init__("forecaster")
+        self._forecaster = ConstantVelocity()
+        self._forecasts = self.writer(topics.FORECASTS)
+        self._message = "no tracks yet"
+        self.listen(topics.TRACKS, self._on_tracks)
+        self.every(0.5, lambda: self.report(OK, self._message))
+
+    def _on_tracks(self, message: MarkerArray) -> None:
+        stamp = max((convert.from_stamp(marker.header.stamp) for marker in message.markers), default=0.0)
+        forecasts = self._forecaster.forecast(stamp or self.now(), markers.from_tracks(message))
+        # A foreign frame is passed on, for the controller to stop on: it must not drive as if nobody were there.
+        frames = {marker.header.frame_id.lstrip("/") for marker in message.markers if marker.action == Marker.ADD}
+        frame = min(frames - {self.settings.map_frame}, default=self.settings.map_frame)
+        self._forecasts.publish(clouds.to_cloud(forecasts, frame))
+        self._message = f"forecasting {len(forecasts)} agents"
+
+
+def main() -> None:
+    run_node(ForecasterNode)
+
+
+if __name__ == "__main__":
+    main()

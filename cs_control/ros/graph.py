@@ -1,0 +1,90 @@
+"""Each scenario's processes, as data. The launch files and `cs-control up` both read this; it imports no ROS."""
+
+import os
+import shutil
+from dataclasses import dataclass, field
+from typing import Any
+
+from cs_control.errors import InputError
+from cs_control.scenarios.config import Wheeled
+from cs_control.storage.costs import load_cost
+from cs_control.storage.maps import read_map
+from cs_control.storage.share import shared_file
+
+PACKAGE = "cs_control"
+LOW_PRIORITY = 10
+
+
+@dataclass(frozen=True)
+class Process:
+    name: str
+    namespace: str
+    parameters: dict[str, Any]
+    environment: dict[str, str]
+    package: str = PACKAGE
+    arguments: list[str] = field(default_factory=list)
+    essential: bool = False
+    """Whether everything ends when this does."""
+    background: bool = False
+    """Whether it gives way to the control loop."""
+
+    @property
+    def executable(self) -> str:
+        return f"{self.name}_node" if self.package == PACKAGE else self.package
+
+    @property
+    def prefix(self) -> list[str]:
+        return ["nice", "-n", str(LOW_PRIORITY)] if self.background else []
+
+
+def has_screen() -> bool:
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def node(settings: Wheeled, name: str, **role: Any) -> Process:
+    """One of this package's nodes."""
+    parameters = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    parameters |= {"scenario": settings.name, "use_sim_time": settings.sim and name != "simulator"}
+    # Idle BLAS threads spin, and would take the control loop's cores.
+    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    return Process(name, settings.namespace, parameters, _discovery(settings) | one_thread, **role)
+
+
+def processes(settings: Wheeled) -> list[Process]:
+    """Raises `InputError` for a file that several nodes would otherwise each complain of."""
+    if settings.map:
+        read_map(settings.map)
+    if settings.cost:
+        load_cost(settings.cost)
+    if settings.rviz and not shutil.which("rviz2"):
+        raise InputError("rviz:=true, but rviz2 is not on the PATH; viewer:=true shows the same in a browser")
+    rviz = bool(shutil.which("rviz2")) and has_screen() if settings.rviz is None else settings.rviz
+    viewer = settings.sim and not rviz if settings.viewer is None else settings.viewer
+
+    config = ["-d", str(shared_file(f"config/{settings.name}.rviz")), "-f", settings.map_frame]
+    wanted = [
+        (settings.controller, node(settings, "controller", essential=True)),
+        (settings.sim, node(settings, "simulator", essential=True)),
+        (settings.forecaster != "none", node(settings, "forecaster")),
+        (True, node(settings, "learner", background=True)),
+        (viewer, node(settings, "viewer", background=True)),
+        (
+            rviz,
+            Process(
+                "rviz",
+                settings.namespace,
+                {"use_sim_time": settings.sim},
+                _discovery(settings),
+                "rviz2",
+                config,
+                background=True,
+            ),
+        ),
+    ]
+    return [process for started, process in wanted if started]
+
+
+def _discovery(settings: Wheeled) -> dict[str, str]:
+    """A simulation is confined to this machine, so that it never drives a robot next door."""
+    confined = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
+    return confined if settings.sim else {}

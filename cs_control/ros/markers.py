@@ -1,0 +1,81 @@
+"""Markers: the people on `tracks`, and what RViz and the viewer draw."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from geometry_msgs.msg import Vector3
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from cs_control.ros.convert import Numbers, fill_pose, to_point
+from cs_control.world.footprint import Footprint
+from cs_control.world.pose import Pose
+from cs_control.world.tracks import PERSON_RADIUS, Agent
+
+Colour = tuple[float, float, float, float]
+ROBOT, GOAL, ROLLOUT = (0.1, 0.1, 0.12, 1.0), (0.85, 0.1, 0.5, 1.0), (0.55, 0.4, 0.8, 0.6)
+PERSON, DEMONSTRATION, DRAFT = (0.88, 0.54, 0.12, 1.0), (0.1, 0.65, 0.15, 1.0), (0.0, 0.7, 0.7, 1.0)
+_PERSON_HEIGHT = 1.7
+
+
+def shape(header: Header, name: str, kind: int, pose: Numbers, size: Numbers, colour: Colour) -> Marker:
+    """A solid standing on the floor."""
+    marker = Marker(header=header, ns=name, type=kind, color=ColorRGBA(**dict(zip("rgba", colour, strict=True))))
+    fill_pose(marker.pose, pose)
+    marker.pose.position.z = float(size[2]) / 2
+    marker.scale = Vector3(x=float(size[0]), y=float(size[1]), z=float(size[2]))
+    return marker
+
+
+def removal(header: Header, name: str) -> Marker:
+    return Marker(header=header, ns=name, action=Marker.DELETE)
+
+
+def lines(header: Header, name: str, paths: Sequence[np.ndarray], width: float, colour: Colour) -> Marker:
+    """Several paths on the floor as one marker."""
+    marker = shape(header, name, Marker.LINE_LIST, (0, 0), (width, 0, 0), colour)
+    ends = []
+    for path in paths:
+        points = [to_point((x, y, 0.03)) for x, y in path[:, :2].tolist()]
+        ends += [point for pair in zip(points, points[1:], strict=False) for point in pair]
+    marker.points = ends
+    return marker if ends else removal(header, name)
+
+
+def robot(header: Header, footprint: Footprint, pose: Pose) -> list[Marker]:
+    """The body, with a light block that shows which end is the front."""
+    middle, nose = pose.to_parent([(footprint.centre, 0, 0), (footprint.centre + 0.35 * footprint.length, 0, 0)])
+    return [
+        shape(header, "robot", Marker.CUBE, middle, (footprint.length, footprint.width, 0.15), ROBOT),
+        shape(
+            header, "front", Marker.CUBE, nose, (footprint.length / 5, 0.7 * footprint.width, 0.2), (1.0, 0.8, 0.1, 1.0)
+        ),
+    ]
+
+
+def goal(header: Header, place: np.ndarray | None) -> Marker:
+    if place is None:
+        return removal(header, "goal")
+    return shape(header, "goal", Marker.CYLINDER, place[:2], (0.35, 0.35, 0.08), GOAL)
+
+
+def to_tracks(header: Header, agents: Sequence[Agent]) -> MarkerArray:
+    # The first marker clears people who have left, and gives an empty array its stamp.
+    found = [Marker(header=header, action=Marker.DELETEALL)]
+    for agent in agents:
+        size = 2 * agent.radius, 2 * agent.radius, _PERSON_HEIGHT
+        found.append(shape(header, agent.kind, Marker.CYLINDER, (agent.x, agent.y), size, PERSON))
+        found[-1].id = agent.id
+    return MarkerArray(markers=found)
+
+
+def from_tracks(message: MarkerArray) -> list[Agent]:
+    agents = []
+    for marker in message.markers:
+        position, scale = marker.pose.position, marker.scale
+        radius = (math.hypot(scale.x, scale.y) if marker.type == Marker.CUBE else max(scale.x, scale.y)) / 2
+        if marker.action == Marker.ADD and math.isfinite(position.x + position.y):
+            sized = radius if 0 < radius < math.inf else PERSON_RADIUS
+            agents.append(Agent(marker.id, position.x, position.y, sized, marker.ns))
+    return agents

@@ -1,0 +1,125 @@
+"""What all nodes share: parameters, diagnostics, and a clean start and end."""
+
+import gc
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import Header
+
+from cs_control.errors import InputError, report_failures
+from cs_control.ros import topics
+from cs_control.ros.topics import Topic
+from cs_control.scenarios.config import Wheeled, configure
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+_REPORT_PERIOD = 0.5  # s
+_ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+
+class ScenarioNode(Node):
+    """A node whose parameters are one scenario's settings, chosen by the `scenario` parameter."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        self.settings = self._declare_settings()
+        self.finished = False
+        self._diagnostics = self.writer(topics.DIAGNOSTICS)
+        self._reported: tuple[bytes, str] | None = None
+        self._reported_at = 0.0
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+
+    def close(self) -> None:
+        """Called once before the process ends, while messages can still be sent."""
+
+    def writer(self, topic: Topic) -> Publisher:
+        return self.create_publisher(topic.type, topic.name, topic.writing)
+
+    def listen(self, topic: Topic, callback: Callable[[Any], None]) -> None:
+        self.create_subscription(topic.type, topic.name, callback, topic.reading)
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        """A timer on the steady clock, which runs even when `/clock` stops."""
+        self.create_timer(seconds, callback, clock=self._steady)
+
+    def now(self) -> float:
+        return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    def header(self) -> Header:
+        return Header(stamp=self.get_clock().now().to_msg(), frame_id=self.settings.map_frame)
+
+    def check_frame(self, topic: Topic, header: Header) -> None:
+        frame = self.settings.map_frame
+        if header.frame_id.lstrip("/") != frame:
+            raise InputError(f"{topic.name} is in the frame {header.frame_id!r}, with no transform to {frame!r}")
+
+    def report(self, level: bytes, message: str, **values: object) -> None:
+        """Publish this node's diagnostic: at once if it has changed, else twice a second."""
+        if (level, message) == self._reported and time.monotonic() - self._reported_at < _REPORT_PERIOD:
+            return
+        self._reported, self._reported_at = (level, message), time.monotonic()
+        status = DiagnosticStatus(
+            level=level,
+            name=self.get_fully_qualified_name().lstrip("/"),
+            message=message,
+            hardware_id=self.settings.name,
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        self._diagnostics.publish(DiagnosticArray(header=self.header(), status=[status]))
+
+    def sibling(self, status: DiagnosticStatus) -> str | None:
+        """The name of the node that sent a diagnostic, if it is in this namespace."""
+        namespace, _, name = status.name.rpartition("/")
+        return str(name) if namespace == self.get_namespace().lstrip("/") else None
+
+    def _declare_settings(self) -> Wheeled:
+        given = {name: parameter.value for name, parameter in self.get_parameters_by_prefix("").items()}
+        own = [name for name in given if name.split(".")[0] not in _ROS_OWN_PARAMETERS]
+        settings = configure(given.get("scenario", "car"), {name: given[name] for name in own if name != "scenario"})
+        for name in own:
+            self.undeclare_parameter(name)
+        descriptions = {name: field.description or "" for name, field in type(settings).model_fields.items()}
+        for name, value in ({"scenario": settings.name} | settings.model_dump(mode="json")).items():
+            descriptor = ParameterDescriptor(
+                description=descriptions.get(name, ""), read_only=True, dynamic_typing=True
+            )
+            self.declare_parameter(name, value, descriptor, ignore_override=True)
+        return settings
+
+
+def run_node(make_node: Callable[[], ScenarioNode]) -> NoReturn:
+    """Spin until a signal arrives or the node has finished, then end the process."""
+    status = report_failures(lambda: _spin(make_node))
+    sys.stdout.flush()
+    os._exit(status)  # Without waiting for a worker thread. Files are written atomically, so nothing is lost.
+
+
+def _spin(make_node: Callable[[], ScenarioNode]) -> None:
+    # rclpy's own handlers would close the context before a last stop could be sent.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node = make_node()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: setattr(node, "finished", True))
+    gc.freeze()  # A full collection over the imported modules would take many control periods.
+    sys.setswitchinterval(2e-4)
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not node.finished:
+            executor.spin_once(timeout_sec=0.1)
+    finally:
+        node.close()
+        node.destroy_node()
+        rclpy.shutdown()

@@ -1,0 +1,140 @@
+"""RViz's displays, drawn in a browser with viser."""
+
+import math
+from typing import Any
+
+import numpy as np
+import viser
+from matplotlib import colormaps
+from visualization_msgs.msg import Marker, MarkerArray
+
+from cs_control.world.forecasts import Forecasts
+from cs_control.world.occupancy import OccupancyMap
+
+_FIELD_OF_VIEW = 0.5  # rad, vertically
+_MOST_PIXELS = 4096  # along one side of a texture
+
+
+class Scene:
+    """Takes map-frame data. The browser works in float32, so the scene's own origin is the map's middle."""
+
+    def __init__(self, server: viser.ViserServer) -> None:
+        self._server, self._scene = server, server.scene
+        self._middle = np.zeros(3)
+        self._map: OccupancyMap | None = None
+        self._costs: OccupancyMap | None = None
+        self._handles: dict[str, Any] = {}
+        self._looks: dict[str, tuple] = {}
+        self._scene.set_up_direction("+z")
+
+    def ground_point(self, event: viser.SceneClickEvent) -> np.ndarray | None:
+        origin, direction = np.array(event.ray_origin), np.array(event.ray_direction)
+        if origin[2] * direction[2] >= 0:
+            return None
+        return np.asarray(origin - direction * origin[2] / direction[2] + self._middle)[:2]
+
+    def show_map(self, occupancy: OccupancyMap) -> None:
+        if self._map is None:
+            self._middle[:2] = occupancy.origin.to_parent(np.array(occupancy.size) / 2)
+            height = 0.6 * max(occupancy.size[0] / 1.3, occupancy.size[1]) / math.tan(_FIELD_OF_VIEW / 2)
+            for camera in (self._server.initial_camera, *(c.camera for c in self._server.get_clients().values())):
+                camera.fov, camera.position, camera.look_at = _FIELD_OF_VIEW, (0, -0.3 * height, height), (0, 0, 0)
+        self._map = occupancy
+        self._show_ground()
+
+    def show_costs(self, levels: OccupancyMap) -> None:
+        self._costs = levels
+        self._show_ground()
+
+    def show_path(
+        self, name: str, points: np.ndarray, colour: tuple[int, int, int], width: float, height: float
+    ) -> None:
+        lifted = np.column_stack([points, np.full(len(points), height)])
+        self._show_segments(name, np.stack([lifted[:-1], lifted[1:]], axis=1), colour, width)
+
+    def show_forecasts(self, forecasts: Forecasts) -> None:
+        """A ring for each step, as wide as the spread."""
+        angles = np.linspace(0, math.tau, 13)
+        circle = np.column_stack([np.cos(angles), np.sin(angles)])
+        rings = forecasts.positions[:, 1:8, None] + forecasts.spread[:, 1:8, None, None] * circle
+        lifted = np.concatenate([rings, np.full((*rings.shape[:-1], 1), 0.05)], axis=-1)
+        segments = np.stack([lifted[:, :, :-1], lifted[:, :, 1:]], axis=-2).reshape(-1, 2, 3)
+        self._show_segments("forecasts", segments, (235, 150, 40), 0.025)
+
+    def show_markers(self, group: str, message: MarkerArray) -> None:
+        gone: set[str] = set()
+        for marker in message.markers:
+            name = f"{group}.{marker.ns.replace('/', '.')}.{marker.id}"
+            if marker.action == Marker.DELETEALL:
+                gone |= {known for known in self._handles if known.startswith(f"{group}.")}
+            elif marker.action == Marker.DELETE:
+                gone.add(name)
+            else:
+                gone.discard(name)
+                self._show_marker(name, marker)
+        for name in gone:
+            self._remove(name)
+
+    def _show_marker(self, name: str, marker: Marker) -> None:
+        colour = (round(255 * marker.color.r), round(255 * marker.color.g), round(255 * marker.color.b))
+        size, position, q = (
+            (marker.scale.x, marker.scale.y, marker.scale.z),
+            marker.pose.position,
+            marker.pose.orientation,
+        )
+        if marker.type == Marker.LINE_LIST:
+            ends = np.array([(point.x, point.y, point.z) for point in marker.points])
+            self._show_segments(name, ends.reshape(-1, 2, 3), colour, size[0])
+            return
+        if self._looks.get(name) != (marker.type, colour, size):
+            self._looks[name] = marker.type, colour, size
+            if marker.type == Marker.CUBE:
+                self._handles[name] = self._scene.add_box(f"/{name}", colour, size, cast_shadow=False)
+            else:
+                self._handles[name] = self._scene.add_cylinder(
+                    f"/{name}", size[0] / 2, size[2], colour, cast_shadow=False
+                )
+        self._handles[name].position = np.array([position.x, position.y, position.z]) - self._middle
+        self._handles[name].wxyz = q.w, q.x, q.y, q.z
+
+    def _show_segments(self, name: str, segments: np.ndarray, colour: tuple[int, int, int], width: float) -> None:
+        points = (segments - self._middle).astype(np.float32)
+        if not len(points):
+            self._remove(name)
+        elif name in self._handles:
+            self._handles[name].points = points
+        else:
+            self._handles[name] = self._scene.add_line_segments(f"/{name}", points, colour, thickness=width)
+
+    def _remove(self, name: str) -> None:
+        self._looks.pop(name, None)
+        if handle := self._handles.pop(name, None):
+            handle.remove()
+
+    def _show_ground(self) -> None:
+        """The map and the cost map as one picture; two so close together would flicker."""
+        if self._map is None:
+            return
+        stride = math.ceil(max(self._map.cells.shape) / _MOST_PIXELS)
+        blocked, occupied = self._map.blocked[::stride, ::stride], self._map.occupied[::stride, ::stride]
+        picture = np.full((*blocked.shape, 3), 246, np.uint8)
+        if costs := self._costs:
+            scale = stride * self._map.resolution / costs.resolution
+            rows, columns = (
+                np.minimum(((np.arange(n) + 0.5) * scale).astype(int), m - 1)
+                for n, m in zip(blocked.shape, costs.cells.shape, strict=True)
+            )
+            shades = colormaps["RdBu_r"](np.clip((costs.cells - 49.0) / 70 + 0.5, 0.15, 0.85), bytes=True)
+            picture = shades[np.ix_(rows, columns)][..., :3]
+        picture[blocked], picture[occupied] = 200, 70
+        origin, size = self._map.origin, self._map.size
+        self._scene.add_image(
+            "/map",
+            picture,
+            *size,
+            format="png",
+            wxyz=(math.cos(origin.yaw / 2), 0, 0, math.sin(origin.yaw / 2)),
+            position=np.append(origin.to_parent(np.array(size) / 2), 0) - self._middle,
+            cast_shadow=False,
+            receive_shadow=False,
+        )

@@ -1,0 +1,49 @@
+"""The simulator node: a stand-in for a real base, its localisation, lidar and people tracker."""
+
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Header
+
+from cs_control.errors import InputError
+from cs_control.planning.terrain import Terrain
+from cs_control.ros import convert, markers, topics
+from cs_control.ros.node import OK, WARN, ScenarioNode, run_node
+from cs_control.scenarios.staging import make_simulator
+from cs_control.simulation import lidar
+from cs_control.simulation.simulator import PERIOD
+from cs_control.storage.maps import read_map
+from cs_control.world.distance import DistanceField
+
+
+class SimulatorNode(ScenarioNode):
+    def __init__(self) -> None:
+        super().__init__("simulator")
+        settings = self.settings
+        if not settings.map:
+            raise InputError("the simulator needs a map")
+        occupancy = read_map(settings.map)
+        self._map = self.writer(topics.MAP)
+        self._map.publish(convert.to_grid(self.header(), occupancy.cells, occupancy.resolution, occupancy.origin))
+        self._ticks, self._odom = self.writer(topics.CLOCK), self.writer(topics.ODOM)
+        self._scan, self._tracks = self.writer(topics.SCAN), self.writer(topics.TRACKS)
+        self._simulator = simulator = make_simulator(settings, Terrain(DistanceField(occupancy), settings.footprint))
+        simulator.scan()  # Compiled now, so that no tick is late.
+        self.listen(topics.cmd_vel(stamped=settings.stamped_cmd_vel), lambda m: simulator.send(convert.from_twist(m)))
+        self.every(PERIOD, self._tick)
+
+    def _tick(self) -> None:
+        simulator, frame = self._simulator, self.settings.map_frame
+        simulator.step()
+        stamp, contacts = convert.to_stamp(simulator.time), simulator.collisions
+        self._ticks.publish(Clock(clock=stamp))
+        self._scan.publish(convert.to_scan(stamp, lidar.ANGLES, simulator.scan(), lidar.MAX_RANGE))
+        self.report(WARN if contacts else OK, f"{contacts} contacts", collisions=contacts)
+        self._tracks.publish(markers.to_tracks(Header(stamp=stamp, frame_id=frame), simulator.agents()))
+        self._odom.publish(convert.to_odometry(simulator.odometry(), frame))
+
+
+def main() -> None:
+    run_node(SimulatorNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Every topic's name, type and quality of service."""
+
+from typing import Any, NamedTuple
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PointStamped, PoseStamped, Twist, TwistStamped
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import LaserScan, PointCloud2
+from std_msgs.msg import UInt8MultiArray
+from visualization_msgs.msg import MarkerArray
+
+_QUEUED = QoSProfile(depth=100)
+_LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# A best-effort reader matches any writer, and with a depth of one it never works through a backlog.
+_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+class Topic(NamedTuple):
+    name: str
+    type: Any
+    writing: QoSProfile = _QUEUED
+    reading: QoSProfile = _QUEUED
+
+
+MAP = Topic("map", OccupancyGrid, _LATCHED, _LATCHED)
+COST_MAP = Topic("cost_map", OccupancyGrid, _LATCHED, _LATCHED)
+LEARNED_COST = Topic("learned_cost", UInt8MultiArray, _LATCHED, _LATCHED)
+ROUTE = Topic("route", Path, _LATCHED, _LATCHED)
+ODOM = Topic("odom", Odometry, reading=_NEWEST)
+SCAN = Topic("scan", LaserScan, reading=_NEWEST)
+TRACKS = Topic("tracks", MarkerArray, reading=_NEWEST)
+FORECASTS = Topic("forecasts", PointCloud2, reading=_NEWEST)
+TELEOP = Topic("teleop/cmd_vel", Twist, reading=_NEWEST)
+PLAN = Topic("plan", Path, reading=_NEWEST)
+GOAL = Topic("goal_pose", PoseStamped)
+MARKERS = Topic("markers", MarkerArray)
+DEMONSTRATION = Topic("demonstration", Path)
+CLICKED_POINT = Topic("clicked_point", PointStamped)
+DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray)
+CLOCK = Topic("/clock", Clock, reading=_NEWEST)
+
+TEACHING_SERVICES = {action: f"teach/{action}" for action in ("start", "stop", "undo", "clear")}
+
+
+def cmd_vel(*, stamped: bool) -> Topic:
+    return Topic("cmd_vel", TwistStamped if stamped else Twist)

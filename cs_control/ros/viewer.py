@@ -1,0 +1,104 @@
+"""The viewer node: RViz's displays and tools in a browser, on this machine only."""
+
+import contextlib
+import html
+import math
+from collections.abc import Callable
+from typing import Any
+
+import viser
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PointStamped
+from std_srvs.srv import Trigger
+
+from cs_control.errors import InputError
+from cs_control.ros import clouds, convert, topics
+from cs_control.ros.node import OK, ScenarioNode, run_node
+from cs_control.ros.scene import Scene
+from cs_control.ros.topics import Topic
+
+_SET_GOAL, _TEACH = "sets the goal", "teaches a route"
+_BUTTONS = {"stop": "Finish demonstration", "start": "Record driving", "undo": "Undo", "clear": "Clear all lessons"}
+
+
+class ViewerNode(ScenarioNode):
+    def __init__(self) -> None:
+        super().__init__("viewer")
+        with contextlib.redirect_stdout(None):  # The address is logged below instead of in a banner.
+            self._server = viser.ViserServer("127.0.0.1", self.settings.viewer_port, "cs_control", verbose=False)
+        self._scene = scene = Scene(self._server)
+        self._goal, self._clicks = self.writer(topics.GOAL), self.writer(topics.CLICKED_POINT)
+        self._news: dict[str, str] = {}
+        self._build_panel()
+
+        self._display(topics.MAP, lambda m: scene.show_map(convert.from_grid(m)))
+        self._display(topics.COST_MAP, lambda m: scene.show_costs(convert.from_grid(m)))
+        self._display(topics.ROUTE, lambda m: scene.show_path("route", convert.from_path(m), (20, 90, 200), 0.06, 0.02))
+        self._display(topics.PLAN, lambda m: scene.show_path("plan", convert.from_path(m), (230, 30, 30), 0.07, 0.08))
+        self._display(topics.FORECASTS, lambda m: scene.show_forecasts(clouds.from_cloud(m)))
+        self._display(topics.TRACKS, lambda m: scene.show_markers("tracks", m))
+        self._display(topics.MARKERS, lambda m: scene.show_markers("markers", m))
+        self.listen(topics.DIAGNOSTICS, self._on_diagnostics)
+
+        url = f"http://127.0.0.1:{self._server.get_port()}"
+        self.get_logger().info(f"open {url}")
+        self.every(0.5, lambda: self.report(OK, f"serving {url}", url=url))
+
+    def _display(self, topic: Topic, show: Callable[[Any], None]) -> None:
+        def on_message(message: Any) -> None:
+            with contextlib.suppress(InputError):  # The node that relies on the message reports it.
+                show(message)
+
+        self.listen(topic, on_message)
+
+    def _build_panel(self) -> None:
+        gui = self._server.gui
+        gui.configure_theme(show_logo=False, show_share_button=False)
+        gui.main_panel.dock_right()
+        self._tool = gui.add_dropdown("A click", (_SET_GOAL, _TEACH))
+        for action, label in _BUTTONS.items():
+            client = self.create_client(Trigger, topics.TEACHING_SERVICES[action])
+            call = lambda _, client=client: client.call_async(Trigger.Request())  # noqa: E731
+            button = gui.add_button(label, color="red" if action == "clear" else None)
+            button.on_click(self._confirming(call) if action == "clear" else call)
+        self._status = gui.add_html("")
+        self._server.scene.on_click()(self._on_click)
+
+    def _confirming(self, call: Callable[[Any], Any]) -> Callable[[viser.GuiEvent], None]:
+        def ask(event: viser.GuiEvent) -> None:
+            gui = event.client.gui if event.client else self._server.gui
+            with gui.add_modal("Delete every demonstration for this map?") as modal:
+                delete, keep = gui.add_button("Delete them", color="red"), gui.add_button("Keep them")
+            delete.on_click(call)
+            for button in (delete, keep):
+                button.on_click(lambda _: modal.close())
+
+        return ask
+
+    def _on_click(self, event: viser.SceneClickEvent) -> None:
+        point = self._scene.ground_point(event)
+        if point is None:
+            return
+        if self._tool.value == _TEACH:
+            self._clicks.publish(PointStamped(header=self.header(), point=convert.to_point(point)))
+        else:
+            self._goal.publish(convert.to_pose_stamped(self.header(), (*point, math.nan)))
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        self._news |= {name: status.message for status in message.status if (name := self.sibling(status))}
+        lines = (
+            f"<p><b>{name}</b>: {html.escape(self._news[name])}</p>"
+            for name in ("controller", "learner")
+            if name in self._news
+        )
+        self._status.content = (
+            f'<div style="padding: 0 0.8em; font-size: 0.85em; overflow-wrap: anywhere">{"".join(lines)}</div>'
+        )
+
+
+def main() -> None:
+    run_node(ViewerNode)
+
+
+if __name__ == "__main__":
+    main()

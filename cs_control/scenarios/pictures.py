@@ -1,0 +1,63 @@
+"""Pictures of maps, costs and drives."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.transforms import Affine2D
+
+from cs_control.atomic import write_atomically
+from cs_control.world.cost_map import CostMap
+from cs_control.world.occupancy import OccupancyMap
+from cs_control.world.pose import Pose
+
+DRIVEN, ROUTE, DEMONSTRATED, PEOPLE = "#111111", "#1f77b4", "#2ca02c", "#e08a1e"
+
+
+def draw_map(axes: Axes, occupancy: OccupancyMap, cost: CostMap | None = None) -> None:
+    if cost:
+        image = _draw_grid(axes, cost.values.mean(axis=0), cost.resolution, cost.origin, cmap="RdBu_r", vmin=0, vmax=2)
+        bar = axes.inset_axes((1.02, 0, 0.025, 1))
+        axes.figure.colorbar(image, cax=bar, extend="max", label="learned cost per metre")
+    walls = np.ma.masked_array(occupancy.occupied, ~occupancy.blocked)
+    greys = ListedColormap(["#cfcfcf", "#444444"])
+    _draw_grid(axes, walls, occupancy.resolution, occupancy.origin, cmap=greys, vmin=0, vmax=1)
+    corners = occupancy.origin.to_parent(np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * occupancy.size)
+    (left, bottom), (right, top) = corners.min(axis=0), corners.max(axis=0)
+    axes.set(xlim=(left, right), ylim=(bottom, top), xlabel="x, m", ylabel="y, m", aspect="equal")
+
+
+def draw_paths(axes: Axes, paths: Sequence[np.ndarray], label: str, colour: str, width: float = 1.0) -> None:
+    for k, path in enumerate(paths):
+        axes.plot(path[:, 0], path[:, 1], color=colour, linewidth=width, label=None if k else label)
+
+
+def draw_drive(axes: Axes, points: np.ndarray) -> None:
+    draw_paths(axes, [points], "driven", DRIVEN, 2)
+    axes.plot(*points[0], "o", color=DRIVEN, markerfacecolor="white", label="start")
+    axes.plot(*points[-1], "*", color=DRIVEN, markersize=11, label="end")
+
+
+def legend(axes: Axes) -> None:
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=3.5, ncols=5, frameon=False)
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def save_figure(path: Path, figure: Figure) -> None:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=100, bbox_inches="tight")
+    write_atomically(path, image.getvalue())
+
+
+def _draw_grid(axes: Axes, values: np.ndarray, resolution: float, origin: Pose, **style: object) -> AxesImage:
+    placed = Affine2D().rotate(origin.yaw).translate(origin.x, origin.y) + axes.transData
+    extent = (0, values.shape[1] * resolution, 0, values.shape[0] * resolution)
+    return axes.imshow(values, origin="lower", extent=extent, transform=placed, **style)  # type: ignore[arg-type]
