@@ -39,7 +39,7 @@ def learn(
     write_learned(course, learner.cost_map(), out)
     unusable = sum(demonstration.unusable for demonstration in course.demonstrations)
     print(
-        f"learned from {len(course.demonstrations)} demonstrations ({len(course.skipped)} skipped, {unusable} points off "
-        f"the map or on obstacles); negative log-likelihood per move went from {losses[0]:.2f} to {losses[-1]:.2f}\n"
+        f"learned from {len(course.demonstrations)} demonstrations ({len(course.skipped)} skipped, {unusable} points "
+        f"off the map or on obstacles)\nnegative log-likelihood per move: {losses[0]:.2f} to {losses[-1]:.2f}\n"
         f"see {out / 'report.png'}, and drive with cost:={out}"
     )

@@ -53,7 +53,7 @@ def expand(cost: Cost, symbols: Symbols, variables: ca.SX, *, final: bool) -> Ex
             residual = ca.substitute(residual, symbols.u, ca.SX.zeros(symbols.u.shape))
         value, slope, curvature = term.norm(residual)
         jacobian = ca.jacobian(residual, variables)
-        shares[index] = weight * ca.sum1(value)
+        shares[index] = weight * value
         gradient += jacobian.T @ (weight * slope)
         hessian += jacobian.T @ (ca.diag(weight * curvature) @ jacobian)
     return Expansion(shares, gradient, hessian)

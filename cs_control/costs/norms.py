@@ -1,4 +1,4 @@
-"""How a residual becomes a cost. A norm returns its value, slope and curvature, entry by entry."""
+"""How a residual becomes a cost. A norm returns its sum over the entries, and each one's slope and curvature."""
 
 from collections.abc import Callable
 
@@ -9,12 +9,12 @@ Norm = Callable[[ca.SX], tuple[ca.SX, ca.SX, ca.SX]]
 
 def quadratic(residual: ca.SX) -> tuple[ca.SX, ca.SX, ca.SX]:
     """r² / 2"""
-    return residual**2 / 2, residual, ca.SX.ones(residual.shape)
+    return ca.sumsqr(residual) / 2, residual, ca.SX.ones(residual.shape)
 
 
 def linear(residual: ca.SX) -> tuple[ca.SX, ca.SX, ca.SX]:
     """r, for residuals that already are costs."""
-    return residual, ca.SX.ones(residual.shape), ca.SX(*residual.shape)
+    return ca.sum1(residual), ca.SX.ones(residual.shape), ca.SX(*residual.shape)
 
 
 def smooth_abs(width: float) -> Norm:
@@ -23,6 +23,6 @@ def smooth_abs(width: float) -> Norm:
     def norm(residual: ca.SX) -> tuple[ca.SX, ca.SX, ca.SX]:
         root = ca.sqrt(residual**2 + width**2)
         # The curvature of the quadratic upper bound. The true one vanishes far out, and steps overshoot.
-        return root - width, residual / root, 1 / root
+        return ca.sum1(root - width), residual / root, 1 / root
 
     return norm

@@ -9,7 +9,7 @@ from scipy.ndimage import distance_transform_edt, gaussian_filter
 from torch import nn
 
 from cs_control.irl.demonstrations import CELL, LearningGrid
-from cs_control.irl.maxent import MIN_COST, likelihood
+from cs_control.irl.maxent import MAX_COST, MIN_COST, likelihood
 from cs_control.world.cost_map import NEUTRAL, CostMap
 from cs_control.world.distance import DistanceField
 from cs_control.world.occupancy import OccupancyMap
@@ -84,7 +84,7 @@ class DeepMaxEnt:
     def _step(self, batch: list[np.ndarray]) -> float:
         cost = self.model()
         seen = MIN_COST + (cost - MIN_COST) * self._discount
-        blocked = np.where(self._grid.passable, np.maximum(seen.detach().numpy(), MIN_COST, dtype=float), np.inf)
+        blocked = np.where(self._grid.passable, np.clip(seen.detach().double().numpy(), MIN_COST, MAX_COST), np.inf)
         loss, gradient = likelihood(blocked, batch, tolerance=1e-3)
         # The sum's gradient in `seen` is the likelihood's, so nothing is differentiated through the planner.
         surrogate = (seen * torch.from_numpy(gradient).float()).sum() * len(self._paths) / len(batch)

@@ -7,7 +7,7 @@ import numpy as np
 from cs_control.errors import InputError
 from cs_control.irl.demonstrations import CELL, Demonstration, LearningGrid
 from cs_control.storage.lessons import LessonStore
-from cs_control.world.cost_map import NEUTRAL, CostMap
+from cs_control.world.cost_map import LEAST, MOST, NEUTRAL, CostMap
 
 
 class Lessons:
@@ -64,4 +64,4 @@ class Lessons:
                 self.store.save_cost(cost, list(taught))
             except OSError as error:
                 self.problems.append(f"cannot save the cost in {self.store.folder}: {error.strerror}")
-        return replace(cost, values=cost.values * self._base.values)
+        return replace(cost, values=np.clip(cost.values * self._base.values, LEAST, MOST))

@@ -1,13 +1,14 @@
 """Translation of a CasADi `SX` function's instruction list into LLVM IR."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from itertools import repeat
 
 import casadi as ca
 from numpy.typing import DTypeLike
 
 from cs_control.errors import InputError
 from cs_control.kernels import polynomials
-from cs_control.kernels.grids import CELL, emit_load
+from cs_control.kernels.grids import PATCH, emit_patch
 from cs_control.kernels.ir import Block, Value
 
 SYMBOL = "kernel"
@@ -63,12 +64,12 @@ def _operation(block: Block, name: str, operands: list[Value]) -> Value:
     raise InputError(f"CasADi's {name!r} cannot be compiled into a kernel")
 
 
-def _call(block: Block, call: ca.SX, operands: list[Value]) -> Value:
+def _call(block: Block, call: ca.SX, operands: list[Value]) -> Iterable[Value]:
     name = call.which_function().name()
-    if name == CELL.name():
-        return emit_load(block, int(call.dep(0)), *operands[1:])
-    if name.endswith(f"_{CELL.name()}"):
-        return block.lift(0.0)  # A derivative: a cell is constant in its indices.
+    if name == PATCH.name():
+        return emit_patch(block, int(call.dep(0)), *operands[1:])
+    if name.endswith(f"_{PATCH.name()}"):
+        return repeat(block.lift(0.0))  # A derivative: a cell is constant in its indices.
     raise InputError(f"the call to {name!r} cannot be compiled; let CasADi inline that function")
 
 
@@ -88,22 +89,20 @@ def emit(function: ca.Function, lanes: int, dtype: DTypeLike, uniform: Collectio
 
     expressions = function.instructions_sx()
     work: dict[int, Value] = {}
-    stores = []
+    stores: list[tuple[Value, int, int]] = []
     for k in range(function.n_instructions()):
         name = _OPERATION_NAMES[function.instruction_id(k)]
         sources, targets = function.instruction_input(k), function.instruction_output(k)
         if name == "output":
-            stores.append((work[sources[0]], *targets))
-            continue
-        if name == "input":
-            result = load(*sources)
+            stores.append((work[sources[0]], targets[0], targets[1]))
+        elif name == "input":
+            work[targets[0]] = load(*sources)
         elif name == "const":
-            result = block.lift(function.instruction_constant(k))
+            work[targets[0]] = block.lift(function.instruction_constant(k))
         elif name == "call":
-            result = _call(block, expressions[k], [work[source] for source in sources])
+            work.update(zip(targets, _call(block, expressions[k], [work[s] for s in sources]), strict=False))
         else:
-            result = _operation(block, name, [work[source] for source in sources])
-        work.update(dict.fromkeys(targets, result))
+            work[targets[0]] = _operation(block, name, [work[source] for source in sources])
     # Storing last lets an output share memory with an input.
     for value, argument, element in stores:
         block.lines.append(

@@ -61,7 +61,7 @@ class Block:
         if isinstance(operand, Value):
             return operand
         with np.errstate(over="ignore"):
-            rounded = float(self.dtype.type(operand))
+            rounded = float(np.array(operand, self.dtype))
         return Value(self, f"splat ({self.scalar} 0x{struct.pack('>d', rounded).hex()})")
 
     def broadcast(self, element: str, name: str) -> str:

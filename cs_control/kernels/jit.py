@@ -19,13 +19,25 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def jit(function: F) -> F:
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    return _compiled(function, allocates=True)
+
+
+def jit_in_place(function: F) -> F:
+    """For a loop that makes no arrays, nor calls one that does.
+
+    It drops reference counting, which otherwise costs more for each slice than a small kernel takes to run.
+    """
+    return _compiled(function, allocates=False)
+
+
+def _compiled(function: F, *, allocates: bool) -> F:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", _nrt=allocates)(function)
     # Numba notices edits to a function's own file only, so the folder's name covers its callees.
-    users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    numba.config.CACHE_DIR = str(cache_folder() / "loops" / _fingerprint(function.__module__))  # type: ignore[attr-defined]
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder() / "loops" / _fingerprint(function.__module__))
     with contextlib.suppress(RuntimeError):  # Raised when no folder is writable.
         dispatcher.enable_caching()
-    numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
+    numba.config.CACHE_DIR = users_folder
     return cast(F, dispatcher)
 
 

@@ -14,7 +14,7 @@ from cs_control.kernels.ir import Value
 
 
 def _fit(x: Value, function: Callable[[np.ndarray], np.ndarray], degree: int, low: float, high: float) -> Value:
-    *lower, top = Chebyshev.interpolate(function, degree, domain=[low, high]).convert(kind=Polynomial).coef
+    *lower, top = Chebyshev.interpolate(function, degree, domain=[low, high]).convert(kind=Polynomial).coef.tolist()
     result = x.block.lift(top)
     for coefficient in reversed(lower):
         result = result * x + coefficient

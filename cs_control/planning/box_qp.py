@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from cs_control.kernels.jit import jit
+from cs_control.kernels.jit import jit_in_place
 
 
-@jit
+@jit_in_place
 def box_qp(
     hessian: np.ndarray,
     gradient: np.ndarray,
@@ -51,7 +51,7 @@ def box_qp(
     return True
 
 
-@jit
+@jit_in_place
 def _slope(hessian: np.ndarray, gradient: np.ndarray, x: np.ndarray, i: int) -> float:
     total = gradient[i]
     for j in range(len(x)):
@@ -59,7 +59,7 @@ def _slope(hessian: np.ndarray, gradient: np.ndarray, x: np.ndarray, i: int) -> 
     return total
 
 
-@jit
+@jit_in_place
 def _newton_step(hessian: np.ndarray, gradient: np.ndarray, x: np.ndarray, side: np.ndarray, work: np.ndarray) -> bool:
     """Gaussian elimination on the free variables, leaving the step in the last row of `work`."""
     n = len(x)

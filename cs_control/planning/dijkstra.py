@@ -1,6 +1,5 @@
 """Cheapest paths between the cells of a grid."""
 
-import heapq
 import math
 from dataclasses import dataclass
 
@@ -12,6 +11,8 @@ from cs_control.kernels.jit import jit
 MOVES_8 = np.array([[0, 1], [1, 1], [1, 0], [1, -1], [0, -1], [-1, -1], [-1, 0], [-1, 1]])
 MOVES_16 = np.vstack([MOVES_8, MOVES_8 + np.roll(MOVES_8, -1, axis=0)])
 
+_BORDER = 2
+
 Cell = tuple[int, int]
 
 
@@ -20,63 +21,97 @@ class CheapestPaths:
     """The paths from every cell to one goal."""
 
     cost_to_go: np.ndarray  # (rows, columns); infinite where there is no path
-    successor: np.ndarray  # (rows * columns,), the flat index of the next cell, or -1
-    order: np.ndarray  # flat indices of the cells that have a path, cheapest first
+    taken: np.ndarray  # (rows, columns), which of `moves` leaves each cell, or -1
+    moves: np.ndarray
+    order: np.ndarray  # flat indices of the cells that have a path, cheapest first to within half a move
 
     def path_from(self, cell: Cell) -> np.ndarray:
         """Rows of (row, column), ending at the goal. Just `cell` if it has no path."""
-        flat = [int(np.ravel_multi_index(cell, self.cost_to_go.shape))]
-        while (following := int(self.successor[flat[-1]])) >= 0:
-            flat.append(following)
-        return np.column_stack(np.unravel_index(flat, self.cost_to_go.shape))
+        path, moves = [(int(cell[0]), int(cell[1]))], self.moves.tolist()
+        while (m := self.taken[path[-1]]) >= 0:
+            path.append((path[-1][0] + moves[m][0], path[-1][1] + moves[m][1]))
+        return np.array(path)
 
 
 def cheapest_paths(cost: np.ndarray, goal: Cell, moves: np.ndarray = MOVES_8) -> CheapestPaths:
     """`cost` (directions, rows, columns) is paid per cell length on leaving a cell; infinity blocks the cell."""
-    headings = np.arctan2(moves[:, 0], moves[:, 1])
-    layers = np.rint(headings / math.tau * len(cost)).astype(np.int64) % len(cost)
-    cost_to_go, successor = np.full(cost.shape[1:], np.inf), np.full(cost[0].size, -1)
-    order = np.empty(cost[0].size, np.int64)
+    directions, rows, columns = cost.shape
+    # A blocked border spares the search its bounds checks.
+    bordered = np.full((directions, rows + 2 * _BORDER, columns + 2 * _BORDER), np.inf)
+    inner = np.s_[..., _BORDER:-_BORDER, _BORDER:-_BORDER]
+    bordered[inner] = cost
+    width, size = bordered.shape[2], bordered[0].size
+    lengths = np.hypot(*moves.T)
+    layers = np.rint(np.arctan2(*moves.T) / math.tau * directions).astype(np.int64) % directions
+    # A knight's move also pays for the two cells between, and so cannot jump a wall.
+    between = np.trunc(moves / 2).astype(np.int64)
+    paid = np.stack([0 * moves, between, moves - between], axis=1)
+    cheapest, dearest = cost.min(), np.max(cost, where=cost < np.inf, initial=0.0)
+    if not cheapest > 0:
+        raise ValueError("costs must be positive")
+    buckets = 1 if math.isinf(cheapest) else math.ceil(2 * dearest * lengths.max() / cheapest) + 2
+    cost_to_go, taken, order = np.full(size, np.inf), np.full(size, -1, np.int8), np.empty(size, np.int64)
     count = _search(
-        np.ascontiguousarray(cost, float), int(goal[0]), int(goal[1]), moves, layers, cost_to_go, successor, order
+        bordered.ravel(),
+        int((goal[0] + _BORDER) * width + goal[1] + _BORDER),
+        moves @ (width, 1),
+        paid @ (width, 1) + size * layers[:, None],
+        lengths,
+        float(2 / cheapest),
+        np.full(1 << (buckets - 1).bit_length(), -1),
+        cost_to_go,
+        taken,
+        order,
     )
-    return CheapestPaths(cost_to_go, successor, order[:count])
+    order = order[:count]
+    order -= _BORDER * (2 * (order // width) + columns + 1)
+    return CheapestPaths(cost_to_go.reshape(-1, width)[inner].copy(), taken.reshape(-1, width)[inner], moves, order)
 
 
 @jit
 def _search(
     cost: np.ndarray,
-    goal_row: int,
-    goal_column: int,
-    moves: np.ndarray,
-    layers: np.ndarray,
+    goal: int,
+    offsets: np.ndarray,
+    paid: np.ndarray,
+    lengths: np.ndarray,
+    buckets_per_cost: float,
+    heads: np.ndarray,
     cost_to_go: np.ndarray,
-    successor: np.ndarray,
+    taken: np.ndarray,
     order: np.ndarray,
 ) -> int:
-    rows, columns = cost_to_go.shape
-    cost_to_go[goal_row, goal_column] = 0.0
-    frontier = [(0.0, goal_row * columns + goal_column)]
-    count = 0
-    while frontier:
-        total, flat = heapq.heappop(frontier)
-        row, column = divmod(flat, columns)
-        if total > cost_to_go[row, column]:
+    """Dijkstra with Dial's ring of buckets. No move is cheaper than a bucket is wide, so the result is exact."""
+    size, ring = len(cost_to_go), len(heads) - 1
+    settled = np.zeros(size, np.bool_)
+    # Buckets are linked lists. A cell is entered again whenever it gets cheaper, at most once for each move.
+    entries, following = np.empty(size * len(offsets), np.int32), np.empty(size * len(offsets), np.int32)
+    cost_to_go[goal], entries[0], following[0], heads[0] = 0.0, goal, -1, 0
+    used, waiting, bucket, count = 1, 1, 0, 0
+    while waiting:
+        entry = heads[bucket & ring]
+        if entry < 0:
+            bucket += 1
             continue
-        order[count] = flat
+        heads[bucket & ring], cell = following[entry], entries[entry]
+        waiting -= 1
+        if settled[cell]:
+            continue
+        settled[cell], order[count] = True, cell
         count += 1
-        for m in range(len(moves)):
-            up, right = moves[m, 0], moves[m, 1]
-            i, j = row - up, column - right
-            if not (0 <= i < rows and 0 <= j < columns) or cost_to_go[i, j] <= total:
+        for m in range(len(offsets)):
+            before = np.uint64(cell - offsets[m])
+            if settled[before]:
                 continue
-            rate = cost[layers[m], i, j]
-            if abs(up) + abs(right) == 3:  # A knight's move must not jump the two cells between.
-                near, far = int(up / 2), int(right / 2)
-                between = cost[layers[m], i + near, j + far] + cost[layers[m], row - near, column - far]
-                rate = rate / 2 + between / 4
-            through = total + rate * math.sqrt(up * up + right * right)
-            if through < cost_to_go[i, j]:
-                cost_to_go[i, j], successor[i * columns + j] = through, flat
-                heapq.heappush(frontier, (through, i * columns + j))
+            first = cell - offsets[m]
+            rate = cost[np.uint64(first + paid[m, 0])]
+            if m >= 8:
+                rate = rate / 2 + (cost[np.uint64(first + paid[m, 1])] + cost[np.uint64(first + paid[m, 2])]) / 4
+            through = cost_to_go[cell] + rate * lengths[m]
+            if through < cost_to_go[before]:
+                cost_to_go[before], taken[before] = through, m
+                slot = int(through * buckets_per_cost) & ring
+                entries[used], following[used], heads[slot] = first, heads[slot], used
+                used += 1
+                waiting += 1
     return count

@@ -31,7 +31,8 @@ def observe(
     }
     grids = {"distance": (terrain.field.values, terrain.field.resolution), "learned": (terrain.learned, CELL)}
 
-    on_route = np.column_stack([reference.speed, np.nan_to_num(robot.turn_for(reference.speed, reference.yaw_rate))])
+    turn = robot.turn_for(reference.speed, reference.yaw_rate)
+    on_route = np.column_stack([reference.speed, np.where(np.isnan(turn), 0, turn)])
     targets = [on_route[1:], np.zeros_like(on_route[1:])]
     rates = np.array([robot.max_accel, robot.max_turn_change])
     return Observation(state, values, grids, [_chase(state[VELOCITY], t, rates, times[1] - times[0]) for t in targets])

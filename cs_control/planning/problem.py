@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from cs_control.costs.cost import Cost, expand, weight_name
 from cs_control.errors import InputError
 from cs_control.kernels.grids import GridTable
-from cs_control.kernels.jit import call, jit
+from cs_control.kernels.jit import call, jit_in_place
 from cs_control.kernels.kernel import Kernel
 from cs_control.models.model import Model, Symbols
 from cs_control.settings import unknown_name
@@ -58,8 +58,10 @@ class Problem:
         for name in initial.keys() & self._views.keys():
             self[name] = initial[name]
 
-        self.step = Kernel([*self.data_symbols, x, u], self.transition(u))
-        self.finish = Kernel([*self.data_symbols, x], [self.final.shares])
+        so_far = ca.SX.sym("so_far", len(cost))
+        bounded, next_state, shares = self.transition(u)
+        self.step = Kernel([*self.data_symbols, x, u, so_far], [bounded, next_state, so_far + shares])
+        self.finish = Kernel([*self.data_symbols, x, so_far], [so_far + self.final.shares])
 
     def transition(self, wanted: ca.SX) -> list[ca.SX]:
         """The control `wanted` brought within its bounds, the next state, and each term's cost."""
@@ -104,7 +106,7 @@ def _views(array: np.ndarray, symbols: dict[str, ca.SX]) -> dict[str, np.ndarray
     return dict(zip(symbols, np.split(array, ends, axis=-1), strict=False))
 
 
-@jit
+@jit_in_place
 def roll_out(
     problem: tuple, states: np.ndarray, controls: np.ndarray, shares: np.ndarray, feedback: tuple | None
 ) -> float:
@@ -115,20 +117,20 @@ def roll_out(
     """
     step, finish, grids, parameters, stages = problem
     horizon = len(controls)
-    stage_shares = np.empty_like(shares)
-    shares[:] = 0.0
-    for t in range(horizon + 1):
-        if t == horizon:
-            call(finish, grids, parameters, stages[t], states[t], stage_shares)
-        else:
-            if feedback is not None:
-                gain, nominal = feedback
-                for i in range(controls.shape[1]):
-                    correction = 0.0
-                    for j in range(states.shape[1]):
-                        correction += gain[t, i, j] * (states[t, j] - nominal[t, j])
-                    controls[t, i] += correction
-            call(step, grids, parameters, stages[t], states[t], controls[t], controls[t], states[t + 1], stage_shares)
-        for k in range(len(shares)):
-            shares[k] += stage_shares[k]
-    return shares.sum()
+    for k in range(len(shares)):
+        shares[k] = 0.0
+    for t in range(horizon):
+        x, u = states[t], controls[t]
+        if feedback is not None:
+            gain, nominal = feedback
+            for i in range(len(u)):
+                correction = 0.0
+                for j in range(len(x)):
+                    correction += gain[t, i, j] * (x[j] - nominal[t, j])
+                u[i] += correction
+        call(step, grids, parameters, stages[t], x, u, shares, u, states[t + 1], shares)
+    call(finish, grids, parameters, stages[horizon], states[horizon], shares, shares)
+    total = 0.0
+    for share in shares:
+        total += share
+    return total

@@ -73,7 +73,7 @@ def find_route(
 ) -> Route:
     """Plan between grid-frame poses. A moving robot first drives `lead`, the arc that it needs to stop in."""
     check_goal(terrain, goal)
-    origin = np.array(along_arc(*start[:3], *lead))
+    origin = np.array(along_arc(start[0], start[1], start[2], *lead))
     margin = terrain.margin + _SPARE_MARGIN
     radius = 1 / robot.route_curvature
     rules = Rules(

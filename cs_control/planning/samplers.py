@@ -3,6 +3,7 @@
 Perturbations have shape (knots, controls, samples), in units of each control's noise scale.
 """
 
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 
 class Sampler(Protocol):
     def sample(self, normal: np.ndarray, iteration: int) -> np.ndarray:
-        """Turn standard normal numbers into perturbations, in place if it likes."""
+        """Turn standard normal numbers into a new array of perturbations."""
 
     def update(self, perturbations: np.ndarray, costs: np.ndarray) -> np.ndarray:
         """The perturbation (knots, controls) to move the plan by. Failed rollouts cost infinity."""
@@ -18,8 +19,12 @@ class Sampler(Protocol):
 
 def _at_many_scales(normal: np.ndarray) -> np.ndarray:
     """Bold samples find another way round, and timid ones settle on a goal; no single scale does both."""
-    normal *= np.logspace(-1.7, 0, normal.shape[-1], dtype=np.float32)
-    return normal
+    return normal * _scales(normal.shape[-1])
+
+
+@cache
+def _scales(samples: int) -> np.ndarray:
+    return np.logspace(-1.7, 0, samples, dtype=np.float32)
 
 
 class RandomShooting:

@@ -6,11 +6,13 @@ import casadi as ca
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cs_control.kernels.jit import call, jit
+from cs_control.kernels.jit import call, jit_in_place
 from cs_control.kernels.kernel import Kernel
 from cs_control.kernels.target import host
 from cs_control.planning.problem import Problem, Trajectory
 from cs_control.planning.samplers import Sampler
+
+_POOL_WINDOWS = 2**18
 
 
 class SamplingSolver:
@@ -37,21 +39,20 @@ class SamplingSolver:
         if not np.isfinite(self._noise).all():
             raise ValueError("give `noise`, since a control has no bounds to take its scale from")
         self._random = np.random.default_rng(seed)
+        self._pool = self._random.standard_normal(knots * len(controls) * samples + _POOL_WINDOWS, np.float32)
         self._knots = knots
         place = np.linspace(0, knots - 1, problem.horizon)
         self._basis = np.maximum(0, 1 - np.abs(place[:, None] - np.arange(knots)))  # (horizon, knots)
         self._earlier = np.minimum(place.astype(np.int64), knots - 2)
         blend = np.take_along_axis(self._basis, self._earlier[:, None] + [0, 1], axis=1)
         self._blend = (self._noise[:, None] * blend[:, None, :]).astype(np.float32)  # (horizon, controls, 2)
-        self._lanes = host().lanes(np.float32)
-        self._step, self._finish = _kernels(problem, self._lanes)
+        self._step, self._finish = _kernels(problem, host().lanes(np.float32))
         self._last: tuple[Trajectory, np.ndarray] | None = None
 
     def solve(self, state: ArrayLike, controls: ArrayLike | None = None) -> Trajectory:
         best = mean = self.problem.rollout(state, controls)
         for iteration in range(self.iterations):
-            normal = self._random.standard_normal((self._knots, len(self._noise), self.samples), np.float32)
-            perturbations = self.sampler.sample(normal, iteration)
+            perturbations = self.sampler.sample(self._normal(), iteration)
             perturbations[..., 0] = 0  # The current plan is always one of the samples.
             costs = self.evaluate(mean, perturbations)
             if not np.isfinite(costs.min()):
@@ -59,9 +60,8 @@ class SamplingSolver:
             self._last = centre, _ = mean, perturbations
             mean = self._perturbed(centre, self.sampler.update(perturbations, costs))
             # Averaging the ways left and right of an obstacle can go through it.
-            winner = self._perturbed(centre, perturbations[..., np.argmin(costs)])
             if not mean.cost <= centre.cost:
-                mean = winner
+                mean = self._perturbed(centre, perturbations[..., np.argmin(costs)])
             if mean.cost < best.cost or math.isnan(best.cost):
                 best = mean
         return best
@@ -75,7 +75,11 @@ class SamplingSolver:
         data = (problem.parameters, problem.stages, centre.states[0], centre.controls, perturbations)
         parameters, stages, state, mean, perturbations = (np.ascontiguousarray(a, np.float32) for a in data)
         kernels = self._step.address, self._finish.address, problem.grids.rows, parameters, stages
-        return _costs(kernels, state, mean, perturbations, self._earlier, self._blend, self._lanes)[:samples]
+        lanes = self._step.lanes
+        costs = np.zeros((-(-samples // lanes), lanes), np.float32)
+        block = np.empty((len(state), lanes), np.float32), np.empty((knots, controls, lanes), np.float32)
+        _add_costs(kernels, state, mean, perturbations, self._earlier, self._blend, *block, costs)
+        return costs.ravel()[:samples]
 
     def examples(self, count: int) -> list[Trajectory]:
         """Some of the last iteration's rollouts, for display."""
@@ -84,6 +88,11 @@ class SamplingSolver:
         centre, perturbations = self._last
         chosen = np.linspace(0, self.samples - 1, count).astype(int)
         return [self._perturbed(centre, perturbations[..., k]) for k in chosen]
+
+    def _normal(self) -> np.ndarray:
+        """A random window on the pool. Drawing afresh would take a tenth of the cycle."""
+        start = self._random.integers(_POOL_WINDOWS)
+        return self._pool[start : start - _POOL_WINDOWS].reshape(self._knots, len(self._noise), self.samples)
 
     def _perturbed(self, centre: Trajectory, perturbation: np.ndarray) -> Trajectory:
         return self.problem.rollout(centre.states[0], centre.controls + self._basis @ (perturbation * self._noise))
@@ -108,20 +117,22 @@ def _kernels(problem: Problem, lanes: int) -> tuple[Kernel, Kernel]:
     return step, Kernel([*problem.data_symbols, x, total], [cost], lanes=lanes, dtype=np.float32, uniform=range(2))
 
 
-@jit
-def _costs(
+@jit_in_place
+def _add_costs(
     kernels: tuple,
     state: np.ndarray,
     mean: np.ndarray,
     perturbations: np.ndarray,
     earlier: np.ndarray,
     blend: np.ndarray,
-    lanes: int,
-) -> np.ndarray:
+    x: np.ndarray,
+    noise: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    """Roll out one block of lanes at a time, with `x` and `noise` as that block's scratch."""
     step, finish, grids, parameters, stages = kernels
     knots, controls, samples = perturbations.shape
-    costs = np.zeros((-(-samples // lanes), lanes), np.float32)
-    x, noise = np.empty((len(state), lanes), np.float32), np.zeros((knots, controls, lanes), np.float32)
+    lanes = costs.shape[1]
     for block in range(len(costs)):
         total = costs[block]
         for lane in range(lanes):
@@ -135,4 +146,3 @@ def _costs(
             k = earlier[t]
             call(step, grids, parameters, stages[t], mean[t], blend[t], noise[k], noise[k + 1], x, total, x, total)
         call(finish, grids, parameters, stages[len(mean)], x, total, total)
-    return costs.ravel()

@@ -77,8 +77,8 @@ class DirectorNode(ScenarioNode):
         before, after = self._drives
         apart, contacts = after.distances_to(self._taught), int(self._reports["simulator"]["collisions"])
         _say(
-            f"The car drove {before.length:.1f} m before and {after.length:.1f} m after, on average {apart.mean():.2f} m "
-            f"from the demonstrations, with {contacts} contacts."
+            f"The car drove {before.length:.1f} m before and {after.length:.1f} m after, "
+            f"on average {apart.mean():.2f} m from the demonstrations, with {contacts} contacts."
         )
         if contacts or apart.mean() > 1:
             raise TaskError("the car touched something" if contacts else "the car did not take the demonstrated route")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from geometry_msgs.msg import Vector3
@@ -38,7 +39,7 @@ def lines(header: Header, name: str, paths: Sequence[np.ndarray], width: float, 
     ends = []
     for path in paths:
         points = [to_point((x, y, 0.03)) for x, y in path[:, :2].tolist()]
-        ends += [point for pair in zip(points, points[1:], strict=False) for point in pair]
+        ends += [point for pair in pairwise(points) for point in pair]
     marker.points = ends
     return marker if ends else removal(header, name)
 

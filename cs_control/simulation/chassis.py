@@ -56,7 +56,8 @@ class _Differential:
     def __init__(self, robot: Planar) -> None:
         self._half_track = 0.45 * robot.width
         # A hair above the floor, so that the wheels carry the weight.
-        caster = f'<geom type="sphere" size="0.02" pos="{{}} 0 {0.0203 - WHEEL_RADIUS}" mass="0" condim="1" priority="1" {ROLLING}/>'
+        place = f'size="0.02" pos="{{}} 0 {0.0203 - WHEEL_RADIUS}"'
+        caster = f'<geom type="sphere" {place} mass="0" condim="1" priority="1" {ROLLING}/>'
         self.parts = _wheel("left", 0, self._half_track) + _wheel("right", 0, -self._half_track)
         self.parts += caster.format(0.45 * robot.length) + caster.format(-0.45 * robot.length)
         self.actuators = _motor("left", 2) + _motor("right", 2)

@@ -12,7 +12,7 @@ MAX_RANGE = 12.0
 
 
 def scan(occupancy: OccupancyMap, pose: np.ndarray, discs: np.ndarray) -> np.ndarray:
-    """The range along each of `ANGLES`, infinite for no return. `discs` are rows of (x, y, radius), in the grid frame."""
+    """The range along each of `ANGLES`, infinite for no return. `discs` are grid-frame rows of (x, y, radius)."""
     cell = occupancy.resolution
     rays = np.column_stack([np.cos(ANGLES + pose[2]), np.sin(ANGLES + pose[2])])
     ranges = cell * _trace(occupancy.occupied, pose[0] / cell, pose[1] / cell, rays, MAX_RANGE / cell)

@@ -118,6 +118,7 @@ class Simulator:
 def _walls_mjcf(occupancy: OccupancyMap) -> str:
     boxes = rectangles(occupancy.occupied) * occupancy.resolution
     return "".join(
-        f'<geom type="box" pos="{(x0 + x1) / 2} {(y0 + y1) / 2} 0.25" size="{(x1 - x0) / 2} {(y1 - y0) / 2} 0.5" {SOLID}/>'
+        f'<geom type="box" pos="{(x0 + x1) / 2} {(y0 + y1) / 2} 0.25" '
+        f'size="{(x1 - x0) / 2} {(y1 - y0) / 2} 0.5" {SOLID}/>'
         for x0, y0, x1, y1 in boxes.tolist()
     )

@@ -9,7 +9,7 @@ import numpy as np
 from cs_control.errors import InputError
 from cs_control.world.pose import Pose
 
-NEUTRAL = 1.0
+LEAST, NEUTRAL, MOST = 0.01, 1.0, 1000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +26,10 @@ class CostMap:
     origin: Pose = field(default_factory=Pose)
 
     def __post_init__(self) -> None:
-        if self.values.ndim != 3 or not self.values.size or not (np.isfinite(self.values) & (self.values > 0)).all():
-            raise InputError("a cost map needs positive, finite values of shape (directions, rows, columns)")
+        if self.values.ndim != 3 or not self.values.size or not ((self.values >= LEAST) & (self.values <= MOST)).all():
+            raise InputError(
+                f"a cost map needs values from {LEAST} to {MOST:.0f}, of shape (directions, rows, columns)"
+            )
         if not (self.resolution > 0 and np.isfinite([self.resolution, *self.origin]).all()):
             raise InputError("a cost map needs a positive resolution and a finite origin")
 

@@ -23,10 +23,8 @@ class Forecasts:
     def at(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Positions (modes, times, 2) and spread (modes, times), held constant beyond either end."""
         index = np.interp(times, self.times, np.arange(len(self.times)))
-        before = index.astype(int)
-        after, share = np.minimum(before + 1, len(self.times) - 1), index - before
-        positions = self.positions[:, before] + share[:, None] * (self.positions[:, after] - self.positions[:, before])
-        return positions, self.spread[:, before] + share * (self.spread[:, after] - self.spread[:, before])
+        shares = np.maximum(0, 1 - np.abs(index[:, None] - np.arange(len(self.times))))
+        return shares @ self.positions, self.spread @ shares.T
 
 
 NOBODY = Forecasts(np.zeros(1), np.zeros((0, 1, 2)), np.zeros((0, 1)), *np.zeros((2, 0)), *np.zeros((2, 0), int))

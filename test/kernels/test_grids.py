@@ -15,7 +15,7 @@ def test_lookup_matches_scipy_as_grids_are_swapped(lanes, dtype):
     rng = np.random.default_rng(0)
     kernel, grids = Kernel([point], [value], lanes=lanes, dtype=dtype), GridTable(2)
     for _ in range(30):
-        grid = rng.normal(size=rng.integers(1, 9, 3)).astype(np.float32)
+        grid = rng.normal(size=rng.integers((1, 2, 2), 9)).astype(np.float32)
         grids[1] = grid
         points = rng.uniform(-2, 10, (3, lanes))
         points[0] = np.floor(points[0])
@@ -36,7 +36,7 @@ def test_gradient_matches_finite_differences():
 
 def test_wild_layer_indices_stay_inside_the_array():
     grids = GridTable(2)
-    grids[1] = np.arange(3.0).reshape(3, 1, 1)
+    grids[1] = np.arange(3.0)[:, None, None] * np.ones((2, 2))
     points = np.zeros((3, 4))
     points[0] = np.nan, np.inf, -np.inf, 1e30
     (found,) = Kernel([point], [value], lanes=4, dtype=np.float32)(points, grids=grids)
