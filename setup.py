@@ -51,7 +51,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"cs-control = {NAME}.cli.main:main",
-            *(f"{node}_node = {NAME}.ros.{node}:main" for node in NODES),
+            *(f"{node}_node = {NAME}.ros.start:{node}" for node in NODES),
         ]
     },
 )

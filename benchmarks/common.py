@@ -12,6 +12,9 @@ from cs_control.storage.maps import read_map
 from cs_control.storage.share import shared_file
 from cs_control.world.distance import DistanceField
 
+# Round the far side of a shelf, half as long again as the direct way.
+WAREHOUSE_DETOUR = np.array([(-5.5, -2.5), (0.3, -2.5), (0.3, -23.3), (-5.5, -23.3)])
+
 
 def map_file(name):
     if name == "hall":

@@ -9,6 +9,7 @@ settings.load_profile("quick")
 
 # An int in a float field is otherwise sent as garbage, silently.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+pytest.register_assert_rewrite("stories")
 
 
 @pytest.fixture(scope="session")

@@ -6,9 +6,9 @@ from cs_control.settings import Settings
 
 
 class NavigationWeights(Settings):
-    route_weight: float = Field(2.0, ge=0)
+    route_weight: float = Field(1.2, ge=0)
     """Cost of straying sideways from the route."""
-    progress_weight: float = Field(1.0, ge=0)
+    progress_weight: float = Field(1.5, ge=0)
     """Cost of falling behind, or running ahead of, the route's schedule."""
     heading_weight: float = Field(2.0, ge=0)
     """Cost of pointing away from the route."""

@@ -41,7 +41,7 @@ class Kernel:
         key = digest(self.function.serialize(), lanes, self.dtype.name, self.uniform, target, _toolchain())
         code = cached(key, lambda: _compile(emit(self.function, lanes, dtype, self.uniform), target))
         # The engine owns the executable memory, so `address` lives exactly as long as this object.
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly("", llvm.create_context()), target.machine())
+        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target.machine())
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
         self.address: int = self._engine.get_function_address(SYMBOL)
@@ -71,7 +71,7 @@ def _toolchain() -> str:
 
 def _compile(source: str, target: Target) -> bytes:
     machine = target.machine()
-    module = llvm.parse_assembly(source, llvm.create_context())
+    module = llvm.parse_assembly(source)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))

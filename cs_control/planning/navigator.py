@@ -14,6 +14,7 @@ from cs_control.planning.route import find_route
 from cs_control.planning.terrain import Terrain
 from cs_control.world.cost_map import CostMap
 from cs_control.world.distance import DistanceField
+from cs_control.world.forecasts import NOBODY, Forecasts
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import wrap
 
@@ -88,7 +89,7 @@ class Navigator:
                 self.drop_route()
             self.failure, self._wants_route = None, True
 
-    def update(self, state: np.ndarray, time: float, at_rest: bool) -> None:
+    def update(self, state: np.ndarray, time: float, forecasts: Forecasts, at_rest: bool) -> None:
         """Move along the route, notice arrival, and search again when the route no longer serves."""
         if self.goal is None or self.terrain is None or self.arrived or self.failure:
             return
@@ -102,7 +103,9 @@ class Navigator:
             self.arrived = True
             return
         if not self._route_job and (self._wants_route or self._is_lost(state, time, at_rest)):
-            self._start_search(self.terrain, state, goal)
+            # People change the route only once they have held the robot up; most move on before it gets there.
+            held_up = self.follower and not self._wants_route
+            self._start_search(self.terrain, state, goal, _standing(forecasts if held_up else NOBODY, time))
         if self._route_job and self._route_job.done():
             job, self._route_job = self._route_job, None
             try:
@@ -128,8 +131,18 @@ class Navigator:
         offset = state[POSE] - self.follower.nearest_pose()
         return math.hypot(*offset[:2]) > 1.2 or abs(wrap(offset[YAW])) > 1.3
 
-    def _start_search(self, terrain: Terrain, state: np.ndarray, goal: np.ndarray) -> None:
+    def _start_search(self, terrain: Terrain, state: np.ndarray, goal: np.ndarray, standing: np.ndarray) -> None:
         robot = self._robot
         lead = robot.stopping_arc(state[VELOCITY], 0.0) if abs(state[VELOCITY][0]) > 0.1 else (0.0, 0.0)
-        self._route_job = self._submit(lambda: Follower(find_route(terrain, robot, state, goal, lead), robot, terrain))
-        self._wants_route = False
+
+        def search() -> Follower:
+            return Follower(find_route(terrain.avoiding(standing), robot, state, goal, lead), robot, terrain)
+
+        self._route_job, self._wants_route = self._submit(search), False
+
+
+def _standing(forecasts: Forecasts, time: float) -> np.ndarray:
+    """Rows of (x, y, radius) for those who are going nowhere, and so are the route's business."""
+    now, later = forecasts.at(time + np.array([0.0, 2.0]))[0].swapaxes(0, 1)
+    still = (forecasts.mode == 0) & (np.linalg.norm(later - now, axis=1) < 0.4)
+    return np.column_stack([now, forecasts.radius])[still]

@@ -10,6 +10,8 @@ from cs_control.planning.follower import Reference
 from cs_control.planning.terrain import CELL, Terrain
 from cs_control.world.forecasts import Forecasts
 
+_SWERVE = 0.6  # m sideways, beyond the robot's width
+
 
 def observe(
     robot: WheeledRobot,
@@ -31,11 +33,24 @@ def observe(
     }
     grids = {"distance": (terrain.field.values, terrain.field.resolution), "learned": (terrain.learned, CELL)}
 
-    turn = robot.turn_for(reference.speed, reference.yaw_rate)
-    on_route = np.column_stack([reference.speed, np.where(np.isnan(turn), 0, turn)])
-    targets = [on_route[1:], np.zeros_like(on_route[1:])]
+    return Observation(state, values, grids, _guesses(robot, state, times[1] - times[0], reference, len(forecasts) > 0))
+
+
+def _guesses(
+    robot: WheeledRobot, state: np.ndarray, dt: float, reference: Reference, swerves: bool
+) -> list[np.ndarray]:
+    """Braking, and following the route. Among people also a swerve each way, which no gradient would suggest."""
+    speed, yaw_rates = reference.speed[1:], [reference.yaw_rate[1:]]
+    if swerves:
+        curvature = min(robot.route_curvature, 1.0)
+        phase = np.cumsum(np.abs(speed)) * dt / np.sqrt((robot.width + _SWERVE) / curvature)
+        weave = curvature * speed * np.where(phase < 1, 1, -1 * (phase < 2))
+        yaw_rates += [yaw_rates[0] + weave, yaw_rates[0] - weave]
+    turns = robot.turn_for(speed, np.array(yaw_rates))
+    targets = np.zeros((len(turns) + 1, len(speed), 2))
+    targets[1:, :, 0], targets[1:, :, 1] = speed, np.where(np.isnan(turns), 0, turns)
     rates = np.array([robot.max_accel, robot.max_turn_change])
-    return Observation(state, values, grids, [_chase(state[VELOCITY], t, rates, times[1] - times[0]) for t in targets])
+    return [_chase(state[VELOCITY], target, rates, dt) for target in targets]
 
 
 @jit

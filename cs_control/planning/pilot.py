@@ -134,7 +134,7 @@ class Pilot:
             target = np.array([self._teleop.speed, self._velocity[1] if math.isnan(turn) else turn])
         else:
             still = max(abs(odometry.speed), abs(odometry.yaw_rate) / 4) < 0.03
-            navigator.update(state, now, at_rest=still and robot.braking_time(self._velocity) == 0)
+            navigator.update(state, now, forecasts, at_rest=still and robot.braking_time(self._velocity) == 0)
             self.status = _status(navigator)
             target = self._follow(state, now, period, terrain, forecasts, speed_limit)
             if self.plan and self.plan.failure:

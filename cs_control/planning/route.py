@@ -7,7 +7,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from cs_control.errors import InputError, TaskError
 from cs_control.models.robots import WheeledRobot
@@ -17,10 +16,9 @@ from cs_control.planning.arcs import along_arc, sweep
 from cs_control.planning.dijkstra import MOVES_16, cheapest_paths
 from cs_control.planning.shortcuts import shortened
 from cs_control.planning.terrain import Terrain
-from cs_control.world.polyline import arc_length, resample
+from cs_control.world.polyline import arc_length
 from cs_control.world.pose import describe
 
-_SPACING = 0.05  # m between a leg's poses
 _SPARE_MARGIN = 0.01  # m, so that following a route does not trip the stop check
 
 
@@ -99,7 +97,7 @@ def find_route(
         for arc in stretch:
             poses.append(sweep(*poses[-1][-1], *arc)[1:])
         pose = poses[-1][-1]
-        legs.append(_smoothed(terrain, Leg(int(gear), np.vstack(poses))) if gear else Leg(0, np.vstack(poses)))
+        legs.append(Leg(int(gear), np.vstack(poses)))
     return Route(legs or [Leg(1, np.array([pose, pose]))])
 
 
@@ -112,23 +110,3 @@ def _moves(robot: WheeledRobot) -> np.ndarray:
         return np.array([*moves, (0, math.pi / 12), (0, -math.pi / 12)])
     # Short, full-lock moves turn a car round where there is little room.
     return np.array([*moves, *((gear * step / 2, side * bend / 2) for gear in (1, -1) for side in (1, -1))])
-
-
-def _smoothed(terrain: Terrain, leg: Leg) -> Leg:
-    """Iron out the search's small wiggles, where that costs no clearance that matters."""
-    poses = resample(leg.poses, _SPACING)
-    if len(poses) < 20:
-        return Leg(leg.gear, poses)
-    along = arc_length(poses)
-    clearance = terrain.clearance(poses)
-    # Fading out toward the ends and in tight places keeps those poses as the search checked them.
-    freedom = np.clip(np.minimum(along, along[-1] - along) - 0.2, 0, 1) * (clearance > 0.12)
-    freedom = gaussian_filter1d(freedom, 0.15 / _SPACING) ** 2
-    shift = gaussian_filter1d(poses[:, :2], 0.3 / _SPACING, axis=0, mode="nearest") - poses[:, :2]
-    left = np.column_stack([-np.sin(poses[:, 2]), np.cos(poses[:, 2])])
-    points = poses[:, :2] + (freedom * np.sum(shift * left, axis=1))[:, None] * left
-    tangent = leg.gear * np.gradient(points, axis=0)
-    turned = np.arcsin(np.clip(np.sum(tangent * left, axis=1) / np.linalg.norm(tangent, axis=1), -1, 1))
-    turned[[0, -1]] = 0
-    smooth = np.column_stack([points, poses[:, 2] + turned])
-    return Leg(leg.gear, smooth if (terrain.clearance(smooth) >= np.minimum(clearance - 5e-3, 0.07)).all() else poses)

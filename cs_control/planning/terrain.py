@@ -1,5 +1,6 @@
 """A map and a learned cost, prepared for one robot."""
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -46,6 +47,18 @@ class Terrain:
     def clearance(self, poses: np.ndarray) -> np.ndarray:
         """Metres between the body and blocked space, for rows of (x, y, yaw)."""
         return _clearances(self.ground, np.ascontiguousarray(poses[..., :3], float).reshape(-1, 3))
+
+    def avoiding(self, discs: np.ndarray) -> "Terrain":
+        """A copy in which the ground around rows of (x, y, radius) is dear, though not blocked."""
+        changed, travel_cost = copy.copy(self), self.ground.travel_cost.copy()
+        centres = self.field.centres(CELL)
+        for *centre, radius in discs:
+            reach = radius + self.footprint.radius + _COMFORT / 2
+            corner = np.maximum(self.cell(np.array(centre) - reach), 0)
+            window = tuple(slice(start, start + math.ceil(2 * reach / CELL) + 1) for start in corner)
+            travel_cost[:, *window] += 60 * np.clip(1 - np.linalg.norm(centres[window] - centre, axis=-1) / reach, 0, 1)
+        changed.ground = self.ground._replace(travel_cost=travel_cost)
+        return changed
 
     def cell(self, point: np.ndarray) -> tuple[int, int]:
         return math.floor(point[1] / CELL), math.floor(point[0] / CELL)

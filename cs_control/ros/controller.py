@@ -13,12 +13,12 @@ from cs_control.errors import InputError
 from cs_control.planning.status import Mode
 from cs_control.ros import clouds, convert, topics
 from cs_control.ros.displays import PilotDisplays
-from cs_control.ros.node import ERROR, OK, WARN, ScenarioNode, run_node
+from cs_control.ros.node import ERROR, OK, WARN, ScenarioNode
 from cs_control.ros.topics import Topic
 from cs_control.scenarios.piloting import make_pilot, read_checked_map
 from cs_control.world.motion import Command
 
-_WATCHDOG_PERIOD = 0.02  # s
+_WATCHDOG_PERIOD = 0.065  # s; restarted by each command, so it sleeps while all is well and first bites at 0.26 s
 _OLDEST_STATE = 0.3  # s
 _LEVELS = {Mode.FAULT: ERROR, Mode.FAILED: ERROR, Mode.CAUTIOUS: WARN}
 
@@ -44,7 +44,7 @@ class ControllerNode(ScenarioNode):
         self.listen(topics.TELEOP, lambda message: pilot.set_teleop(convert.from_twist(message)))
         self.listen(topics.GOAL, self._on_goal)
         self.listen(topics.ODOM, self._on_odometry)
-        self.every(_WATCHDOG_PERIOD, lambda: self._send(pilot.watch()))
+        self._watchdog = self.every(_WATCHDOG_PERIOD, lambda: self._send(pilot.watch()))
 
     def close(self) -> None:
         self._send(self._pilot.stop("shutting down"))
@@ -86,6 +86,7 @@ class ControllerNode(ScenarioNode):
             return
         if command := self._pilot.command(odometry):
             self._send(command, message.header.stamp)
+            self._watchdog.reset()
             self._displays.draw(odometry)  # After the command, which must not wait for it.
 
     def _send(self, command: Command | None, stamp: Time | None = None) -> None:
@@ -105,11 +106,3 @@ class ControllerNode(ScenarioNode):
             else:
                 self.get_logger().info(status.reason)
         self._logged = status
-
-
-def main() -> None:
-    run_node(ControllerNode)
-
-
-if __name__ == "__main__":
-    main()

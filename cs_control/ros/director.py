@@ -15,7 +15,7 @@ from visualization_msgs.msg import MarkerArray
 from cs_control.errors import TaskError
 from cs_control.ros import convert, markers, topics
 from cs_control.ros.graph import has_screen
-from cs_control.ros.node import ScenarioNode, run_node
+from cs_control.ros.node import ScenarioNode
 from cs_control.scenarios import demo
 from cs_control.scenarios.config import HALL_GOAL, HALL_START
 from cs_control.storage.maps import read_map
@@ -127,7 +127,3 @@ def _pause(seconds: float) -> Iterator[None]:
 
 def _say(text: str) -> None:
     print(text, flush=True)
-
-
-if __name__ == "__main__":
-    run_node(DirectorNode)

@@ -4,7 +4,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.ros import clouds, convert, markers, topics
-from cs_control.ros.node import OK, ScenarioNode, run_node
+from cs_control.ros.node import OK, ScenarioNode
 
 
 class ForecasterNode(ScenarioNode):
@@ -24,11 +24,3 @@ class ForecasterNode(ScenarioNode):
         frame = min(frames - {self.settings.map_frame}, default=self.settings.map_frame)
         self._forecasts.publish(clouds.to_cloud(forecasts, frame))
         self._message = f"forecasting {len(forecasts)} agents"
-
-
-def main() -> None:
-    run_node(ForecasterNode)
-
-
-if __name__ == "__main__":
-    main()

@@ -45,9 +45,9 @@ def node(settings: Wheeled, name: str, **role: Any) -> Process:
     """One of this package's nodes."""
     parameters = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
     parameters |= {"scenario": settings.name, "use_sim_time": settings.sim and name != "simulator"}
-    # Idle BLAS threads spin, and would take the control loop's cores.
-    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    return Process(name, settings.namespace, parameters, _discovery(settings) | one_thread, **role)
+    # Idle BLAS threads spin, and would take the control loop's cores; looking for OpenGL only delays the start.
+    lean = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
+    return Process(name, settings.namespace, parameters, _discovery(settings) | lean, **role)
 
 
 def processes(settings: Wheeled) -> list[Process]:

@@ -21,7 +21,7 @@ from cs_control.irl.lessons import Lessons
 from cs_control.planning.timeouts import TELEOP_TIMEOUT
 from cs_control.ros import convert, markers, topics
 from cs_control.ros.graph import LOW_PRIORITY
-from cs_control.ros.node import ERROR, OK, ScenarioNode, run_node
+from cs_control.ros.node import ERROR, OK, ScenarioNode
 from cs_control.storage.costs import load_cost
 from cs_control.storage.lessons import LessonStore
 from cs_control.world.distance import DistanceField
@@ -33,7 +33,7 @@ class LearnerNode(ScenarioNode):
         super().__init__("learner")
         self._base = load_cost(self.settings.cost) if self.settings.cost else None
         self._lessons: Lessons | None = None
-        self._early: list[Path] = []
+        self._early: list[np.ndarray] = []
         self._draft, self._teleop_at = Draft(), -np.inf
         self._worker = ThreadPoolExecutor(1, initializer=_lower_priority)
         self._jobs: list[Future] = []
@@ -79,15 +79,12 @@ class LearnerNode(ScenarioNode):
         if first:
             self._jobs.append(self._worker.submit(_warm_up))
         while self._early:
-            self._attempt(partial(self._on_demonstration, self._early.pop(0)))
+            self._attempt(partial(self._add, self._early.pop(0)))
         return f"{len(self._lessons.demonstrations)} demonstrations for this map, kept in {store.folder}"
 
     def _on_demonstration(self, message: Path) -> str:
         for header in (message.header, *(pose.header for pose in message.poses if pose.header.frame_id)):
             self.check_frame(topics.DEMONSTRATION, header)
-        if not self._lessons:
-            self._early.append(message)
-            return "holding a demonstration until the map arrives"
         return self._add(convert.from_path(message))
 
     def _on_click(self, message: PointStamped) -> str:
@@ -133,10 +130,13 @@ class LearnerNode(ScenarioNode):
         return "cleared all demonstrations"
 
     def _add(self, points: np.ndarray) -> str:
-        unusable = self._taught().add(points).unusable
+        if not self._lessons:
+            self._early.append(points)
+            return "holding a demonstration until the map arrives"
+        unusable = self._lessons.add(points).unusable
         self._relearn()
         note = f"; {unusable} of its points are off the map or on obstacles" if unusable else ""
-        return f"added demonstration {len(self._taught().demonstrations)}{note}"
+        return f"added demonstration {len(self._lessons.demonstrations)}{note}"
 
     def _taught(self) -> Lessons:
         if not self._lessons:
@@ -179,11 +179,3 @@ def _warm_up() -> None:
     from cs_control.irl.deep import warm_up
 
     warm_up()
-
-
-def main() -> None:
-    run_node(LearnerNode)
-
-
-if __name__ == "__main__":
-    main()

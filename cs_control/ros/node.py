@@ -1,24 +1,20 @@
-"""What all nodes share: parameters, diagnostics, and a clean start and end."""
+"""What all nodes share: parameters, topics and diagnostics."""
 
-import gc
-import os
-import signal
-import sys
 import time
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.signals import SignalHandlerOptions
+from rclpy.qos import ReliabilityPolicy
+from rclpy.timer import Timer
 from std_msgs.msg import Header
 
-from cs_control.errors import InputError, report_failures
+from cs_control.errors import InputError
 from cs_control.ros import topics
 from cs_control.ros.topics import Topic
 from cs_control.scenarios.config import Wheeled, configure
@@ -44,14 +40,19 @@ class ScenarioNode(Node):
         """Called once before the process ends, while messages can still be sent."""
 
     def writer(self, topic: Topic) -> Publisher:
-        return self.create_publisher(topic.type, topic.name, topic.writing)
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
+        return self.create_publisher(topic.type, topic.name, topic.writing, event_callbacks=quiet)
 
     def listen(self, topic: Topic, callback: Callable[[Any], None]) -> None:
-        self.create_subscription(topic.type, topic.name, callback, topic.reading)
+        # Every QoS warning's handler slows every wake-up, so they are kept only where a mismatch is possible.
+        events = SubscriptionEventCallbacks(
+            use_default_callbacks=topic.reading.reliability == ReliabilityPolicy.RELIABLE
+        )
+        self.create_subscription(topic.type, topic.name, callback, topic.reading, event_callbacks=events)
 
-    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+    def every(self, seconds: float, callback: Callable[[], None]) -> Timer:
         """A timer on the steady clock, which runs even when `/clock` stops."""
-        self.create_timer(seconds, callback, clock=self._steady)
+        return self.create_timer(seconds, callback, clock=self._steady)
 
     def now(self) -> float:
         return float(self.get_clock().now().nanoseconds * 1e-9)
@@ -96,30 +97,3 @@ class ScenarioNode(Node):
             )
             self.declare_parameter(name, value, descriptor, ignore_override=True)
         return settings
-
-
-def run_node(make_node: Callable[[], ScenarioNode]) -> NoReturn:
-    """Spin until a signal arrives or the node has finished, then end the process."""
-    status = report_failures(lambda: _spin(make_node))
-    sys.stdout.flush()
-    os._exit(status)  # Without waiting for a worker thread. Files are written atomically, so nothing is lost.
-
-
-def _spin(make_node: Callable[[], ScenarioNode]) -> None:
-    # rclpy's own handlers would close the context before a last stop could be sent.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = make_node()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: setattr(node, "finished", True))
-    gc.freeze()  # A full collection over the imported modules would take many control periods.
-    sys.setswitchinterval(2e-4)
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    try:
-        while not node.finished:
-            executor.spin_once(timeout_sec=0.1)
-    finally:
-        node.close()
-        node.destroy_node()
-        rclpy.shutdown()

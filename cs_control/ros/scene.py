@@ -36,10 +36,10 @@ class Scene:
     def show_map(self, occupancy: OccupancyMap) -> None:
         if self._map is None:
             self._middle[:2] = occupancy.origin.to_parent(np.array(occupancy.size) / 2)
-            height = 0.6 * max(occupancy.size[0] / 1.3, occupancy.size[1]) / math.tan(_FIELD_OF_VIEW / 2)
+            height = 0.55 * max(occupancy.size[0] / 1.1, occupancy.size[1]) / math.tan(_FIELD_OF_VIEW / 2)
             cameras: list[Any] = [client.camera for client in self._server.get_clients().values()]
             for camera in (self._server.initial_camera, *cameras):
-                camera.fov, camera.position, camera.look_at = _FIELD_OF_VIEW, (0, -0.3 * height, height), (0, 0, 0)
+                camera.fov, camera.position, camera.look_at = _FIELD_OF_VIEW, (0, -0.01 * height, height), (0, 0, 0)
         self._map = occupancy
         self._show_ground()
 

@@ -1,12 +1,14 @@
 """The simulator node: a stand-in for a real base, its localisation, lidar and people tracker."""
 
+from itertools import cycle
+
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
 from cs_control.errors import InputError
 from cs_control.planning.terrain import Terrain
 from cs_control.ros import convert, markers, topics
-from cs_control.ros.node import OK, WARN, ScenarioNode, run_node
+from cs_control.ros.node import OK, WARN, ScenarioNode
 from cs_control.scenarios.staging import make_simulator
 from cs_control.simulation import lidar
 from cs_control.simulation.simulator import PERIOD
@@ -28,22 +30,20 @@ class SimulatorNode(ScenarioNode):
         self._simulator = simulator = make_simulator(settings, Terrain(DistanceField(occupancy), settings.footprint))
         simulator.scan()  # Compiled now, so that no tick is late.
         self.listen(topics.cmd_vel(stamped=settings.stamped_cmd_vel), lambda m: simulator.send(convert.from_twist(m)))
-        self.every(PERIOD, self._tick)
+        # The base and the sensors report in turn, so that the nodes which read them do not all wake at once.
+        phases = cycle([self._move, self._sense])
+        self.every(PERIOD / 2, lambda: next(phases)())
 
-    def _tick(self) -> None:
-        simulator, frame = self._simulator, self.settings.map_frame
-        simulator.step()
+    def _move(self) -> None:
+        self._simulator.step()
+        self._odom.publish(convert.to_odometry(self._simulator.odometry(), self.settings.map_frame))
+
+    def _sense(self) -> None:
+        simulator = self._simulator
         stamp, contacts = convert.to_stamp(simulator.time), simulator.collisions
         self._ticks.publish(Clock(clock=stamp))
+        self._tracks.publish(
+            markers.to_tracks(Header(stamp=stamp, frame_id=self.settings.map_frame), simulator.agents())
+        )
         self._scan.publish(convert.to_scan(stamp, lidar.ANGLES, simulator.scan(), lidar.MAX_RANGE))
         self.report(WARN if contacts else OK, f"{contacts} contacts", collisions=contacts)
-        self._tracks.publish(markers.to_tracks(Header(stamp=stamp, frame_id=frame), simulator.agents()))
-        self._odom.publish(convert.to_odometry(simulator.odometry(), frame))
-
-
-def main() -> None:
-    run_node(SimulatorNode)
-
-
-if __name__ == "__main__":
-    main()

@@ -49,7 +49,7 @@ def _start(process: Process, folder: Path) -> subprocess.Popen:
     parameters = folder / f"{process.name}.yaml"
     parameters.write_text(yaml.safe_dump({"/**": {"ros__parameters": _quoted(process.parameters)}}))
     own = process.package == PACKAGE
-    program = [sys.executable, "-m", f"{__package__}.{process.name}"] if own else [process.executable]
+    program = [sys.executable, "-m", f"{__package__}.start", process.name] if own else [process.executable]
     ros_arguments = ["--ros-args", "--params-file", str(parameters), "-r", f"__ns:=/{process.namespace.lstrip('/')}"]
     return subprocess.Popen(
         [*process.prefix, *program, *process.arguments, *ros_arguments],

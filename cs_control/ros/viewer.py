@@ -9,15 +9,19 @@ from typing import Any
 import viser
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped
+from rclpy.qos import DurabilityPolicy
 from std_srvs.srv import Trigger
 
 from cs_control.errors import InputError
 from cs_control.ros import clouds, convert, topics
-from cs_control.ros.node import OK, ScenarioNode, run_node
+from cs_control.ros.node import OK, ScenarioNode
 from cs_control.ros.scene import Scene
 from cs_control.ros.topics import Topic
 
-_SET_GOAL, _TEACH = "sets the goal", "teaches a route"
+_TOOLS = {
+    topics.GOAL.name: ("Clicks set the goal", "Click on the map to send the robot there."),
+    topics.CLICKED_POINT.name: ("Clicks teach a route", "Click out a route from its start to its end, then finish."),
+}
 _BUTTONS = {"stop": "Finish demonstration", "start": "Record driving", "undo": "Undo", "clear": "Clear all lessons"}
 
 
@@ -46,8 +50,10 @@ class ViewerNode(ScenarioNode):
 
     def _display(self, topic: Topic, show: Callable[[Any], None]) -> None:
         def on_message(message: Any) -> None:
-            with contextlib.suppress(InputError):  # The node that relies on the message reports it.
-                show(message)
+            # What is sent again and again need not be drawn until someone is looking.
+            if self._server.get_clients() or topic.reading.durability == DurabilityPolicy.TRANSIENT_LOCAL:
+                with contextlib.suppress(InputError):  # The node that relies on the message reports it.
+                    show(message)
 
         self.listen(topic, on_message)
 
@@ -55,7 +61,11 @@ class ViewerNode(ScenarioNode):
         gui = self._server.gui
         gui.configure_theme(show_logo=False, show_share_button=False)
         gui.main_panel.dock_right()
-        self._tool = gui.add_dropdown("A click", (_SET_GOAL, _TEACH))
+        self._tool_buttons = {tool: gui.add_button(label) for tool, (label, _) in _TOOLS.items()}
+        for tool, button in self._tool_buttons.items():
+            button.on_click(lambda _, tool=tool: self._choose(tool))  # type: ignore[misc]
+        self._hint = gui.add_markdown("")
+        self._choose(topics.GOAL.name)
         for action, label in _BUTTONS.items():
             client = self.create_client(Trigger, topics.TEACHING_SERVICES[action])
             call = lambda _, client=client: client.call_async(Trigger.Request())  # noqa: E731
@@ -63,6 +73,11 @@ class ViewerNode(ScenarioNode):
             button.on_click(self._confirming(call) if action == "clear" else call)
         self._status = gui.add_html("")
         self._server.scene.on_click()(self._on_click)
+
+    def _choose(self, tool: str) -> None:
+        self._tool, self._hint.content = tool, _TOOLS[tool][1]
+        for name, button in self._tool_buttons.items():
+            button.color = "green" if name == tool else "gray"
 
     def _confirming(self, call: Callable[[Any], Any]) -> Callable[[viser.GuiEvent], None]:
         def ask(event: viser.GuiEvent) -> None:
@@ -79,7 +94,7 @@ class ViewerNode(ScenarioNode):
         point = self._scene.ground_point(event)
         if point is None:
             return
-        if self._tool.value == _TEACH:
+        if self._tool == topics.CLICKED_POINT.name:
             self._clicks.publish(PointStamped(header=self.header(), point=convert.to_point(point)))
         else:
             self._goal.publish(convert.to_pose_stamped(self.header(), (*point, math.nan)))
@@ -94,11 +109,3 @@ class ViewerNode(ScenarioNode):
         self._status.content = (
             f'<div style="padding: 0 0.8em; font-size: 0.85em; overflow-wrap: anywhere">{"".join(lines)}</div>'
         )
-
-
-def main() -> None:
-    run_node(ViewerNode)
-
-
-if __name__ == "__main__":
-    main()

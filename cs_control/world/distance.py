@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.ndimage import distance_transform_cdt, distance_transform_edt
 
 from cs_control.kernels.jit import jit
 from cs_control.world.occupancy import OccupancyMap
@@ -16,9 +15,9 @@ class DistanceField:
         self.occupancy = occupancy
         self.resolution = occupancy.resolution
         blocked = occupancy.blocked
-        # Inside an obstacle only the slope matters, so the cheaper chessboard distance will do.
-        cells = np.where(blocked, 0.5 - distance_transform_cdt(blocked), distance_transform_edt(~blocked) - 0.5)
-        self.values = (cells * self.resolution).astype(np.float32)
+        self.values = np.zeros(blocked.shape, np.float32)
+        _add_distances(blocked, self.resolution, self.values)
+        _add_distances(~blocked, -self.resolution, self.values)
 
     def at(self, points: np.ndarray) -> np.ndarray:
         rows = np.ascontiguousarray(points[..., :2], float)
@@ -61,3 +60,36 @@ def _distances(values: np.ndarray, resolution: float, points: np.ndarray) -> np.
     for k in range(len(points)):
         result[k] = distance_at(values, resolution, points[k, 0], points[k, 1])
     return result
+
+
+@jit
+def _add_distances(targets: np.ndarray, scale: float, values: np.ndarray) -> None:
+    """Outside `targets`, write `scale` times the distance in cells to their edge (Felzenszwalb and Huttenlocher).
+
+    SciPy's transform gives the same, but takes several times as long, which delays every start and new map.
+    """
+    rows, columns = targets.shape
+    vertical = np.full((rows + 2, columns), np.float32(rows + columns))
+    for i in range(rows):
+        for j in range(columns):
+            vertical[i + 1, j] = 0 if targets[i, j] else vertical[i, j] + 1
+    # Along a row, the squared distance is the lower envelope of one parabola for each column.
+    apex, start, height = np.empty(columns, np.int64), np.empty(columns + 1), np.empty(columns)
+    for i in range(rows - 1, -1, -1):
+        for j in range(columns):
+            vertical[i + 1, j] = min(vertical[i + 1, j], vertical[i + 2, j] + 1)
+            height[j] = np.float64(vertical[i + 1, j]) ** 2
+        k, apex[0], start[0] = 0, 0, -math.inf
+        for j in range(1, columns):
+            while True:
+                crossing = (height[j] - height[apex[k]]) / (2 * (j - apex[k])) + (j + apex[k]) / 2
+                if crossing > start[k]:
+                    break
+                k -= 1
+            k += 1
+            apex[k], start[k] = j, crossing
+        for j in range(columns - 1, -1, -1):
+            while start[k] > j:
+                k -= 1
+            if not targets[i, j]:
+                values[i, j] = scale * (math.sqrt((j - apex[k]) ** 2 + height[apex[k]]) - 0.5)

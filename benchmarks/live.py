@@ -1,0 +1,148 @@
+"""The running nodes over DDS: start-up, state-to-command latency, the watchdog, and learning a detour."""
+
+import contextlib
+import io
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+from common import WAREHOUSE_DETOUR, map_file
+from scipy.spatial import KDTree
+
+from cs_control.irl.scripted import scripted_demonstration
+from cs_control.ros import convert, topics
+from cs_control.scenarios import demo
+from cs_control.world.motion import STOP
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
+from probe import CMD_VEL, Probe, Up
+
+
+class Stopwatch(Probe):
+    """Latency is from DDS's send time of an odometry message to its receipt time here of the answering command."""
+
+    def __init__(self):
+        super().__init__()
+        self.sent, self.answers = {}, []
+        self.node.create_subscription(topics.ODOM.type, topics.ODOM.name, self._on_odometry, 100)
+        self.node.create_subscription(CMD_VEL.type, CMD_VEL.name, self._on_command, 100)
+
+    def _on_odometry(self, message, info):
+        self.sent[convert.from_stamp(message.header.stamp)] = info["source_timestamp"]
+
+    def _on_command(self, message, info):
+        self.answers.append(
+            (convert.from_stamp(message.header.stamp), info["received_timestamp"], convert.from_twist(message))
+        )
+
+    def latencies(self):
+        moving = [(stamp, at) for stamp, at, command in self.answers if command != STOP and stamp in self.sent]
+        return np.array([at - self.sent[stamp] for stamp, at in moving]) / 1e6
+
+
+def announce_often():
+    """Fast DDS 2.14 often misses the reply to a new process's greeting, and then finds an older one only when that
+    next announces itself, up to 3 s later. That delays an observer and not the robot, so this one announces often.
+    """
+    with tempfile.NamedTemporaryFile("w", suffix=".xml") as profile:
+        profile.write("""<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+            <participant profile_name="observer" is_default_profile="true"><rtps><builtin><discovery_config>
+            <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+            </discovery_config></builtin></rtps></participant></profiles>""")
+        profile.flush()
+        with mock.patch.dict(os.environ, FASTRTPS_DEFAULT_PROFILES_FILE=profile.name), Probe():
+            pass
+
+
+def start_up(*arguments):
+    with Probe() as probe:
+        started = time.monotonic()
+        with Up("up", "car", *arguments):
+            probe.until(lambda: (probe.command() or STOP) != STOP)
+            return time.monotonic() - started
+
+
+def latency(training):
+    ends, rng = [demo.NORTH_OF_THE_SHELVES[0], demo.NORTH_OF_THE_SHELVES[-1]], np.random.default_rng(0)
+    with Up("up", "car") as nodes, Stopwatch() as probe:
+        probe.until_said("learner", learning="False")
+        probe.answers.clear()
+        busy, due = [], time.monotonic()
+
+        def keep_going():
+            nonlocal due
+            busy.append(probe.reports["learner"]["learning"] == "True")
+            if np.linalg.norm(probe.positions()[-1] - ends[1]) < 1.5:
+                ends.reverse()
+                probe.set_goal(*ends[1])
+            del probe.seen["odom"][:-1]
+            if training and time.monotonic() > due:
+                due = time.monotonic() + (1.5 if busy[-1] else 0.1)
+                probe.demonstrate(scripted_demonstration(demo.NORTH_OF_THE_SHELVES, rng))
+
+        probe.until(lambda: len(probe.answers) > 1500, meanwhile=keep_going)
+        p50, p99, worst = np.percentile(probe.latencies(), [50, 99, 100])
+        print(
+            f"latency, learner training {np.mean(busy):.0%} of the time: p50 {p50:.1f}, p99 {p99:.1f}, max {worst:.1f} ms"
+        )
+
+        probe.until(lambda: probe.command() != STOP, meanwhile=keep_going)
+        nodes.node("simulator").suspend()
+        probe.answers.clear()
+        probe.wait(0.6)
+        nodes.node("simulator").resume()
+        stopped = next(at for _, at, command in probe.answers if command == STOP)
+        print(f"  stop sent {(stopped - max(probe.sent.values())) / 1e9:.3f} s after the last odometry")
+
+
+def detour(robot, seed):
+    rng = np.random.default_rng(seed)
+    taught = [scripted_demonstration(WAREHOUSE_DETOUR, rng) for _ in range(3)]
+    nearest, (start, goal) = KDTree(np.vstack(taught)), WAREHOUSE_DETOUR[[0, -1]].tolist()
+    with Up("up", robot, f"map:={map_file('warehouse')}", f"start:={start}"), Probe() as probe:
+        probe.until_said("learner", learning="False")
+        probe.set_goal(*goal)
+        probe.until(lambda: len(probe.route()))
+        # The three come at once, with the robot already setting off on the direct route.
+        for points in taught:
+            probe.demonstrate(points)
+        sent = time.monotonic()
+        probe.until(lambda: len(probe.route()) and np.mean(nearest.query(probe.route())[0] < 1) > 0.8)
+        changed = time.monotonic() - sent
+        for place in (start, goal):
+            probe.seen["odom"].clear()
+            probe.set_goal(*place)
+            probe.until_said("controller", mode="driving")
+            probe.until_said("controller", mode="arrived")
+        apart, contacts = nearest.query(probe.positions())[0].max(), probe.reports["simulator"]["collisions"]
+        print(
+            f"detour, {robot}: route changed in {changed:.2f} s; then driven within {apart:.2f} m, {contacts} contacts"
+        )
+
+
+def start_ups():
+    start, goal = WAREHOUSE_DETOUR[[0, -1]].tolist()
+    start_up()  # Fills the cache.
+    for name, arguments in (
+        ("hall", []),
+        ("warehouse", [f"map:={map_file('warehouse')}", f"start:={start}", f"goal:={goal}"]),
+    ):
+        seconds = [start_up(*arguments) for _ in range(5)]
+        print(
+            f"warm start to the first moving command, {name}: median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s"
+        )
+
+
+PARTS = {
+    "start": start_ups,
+    "latency": lambda: [latency(training) for training in (False, True)],
+    "detour": lambda: [detour(robot, seed) for seed, robot in enumerate(("car", "planar"))],
+}
+announce_often()
+for part in sys.argv[1:] or PARTS:
+    with contextlib.redirect_stderr(io.StringIO()):  # The nodes' logs.
+        PARTS[part]()

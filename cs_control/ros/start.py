@@ -1,0 +1,64 @@
+"""The nodes' executables: a quick start and a clean end. Nothing heavy may be imported at the top of this file."""
+
+import gc
+import importlib
+import os
+import signal
+import sys
+import time
+from functools import partial
+from typing import NoReturn
+
+from cs_control.errors import report_failures
+
+_HEAD_START = 1.2  # s that a low-priority node leaves the cores to the controller, which priority alone does not do
+
+
+def run_node(name: str) -> NoReturn:
+    """Spin `cs_control.ros.<name>.<Name>Node` until a signal arrives or it has finished, then end the process."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Until the node exists, there is nothing to stop or to print.
+    status = report_failures(lambda: _spin(name))
+    sys.stdout.flush()
+    os._exit(status)  # Without waiting for a worker thread. Files are written atomically, so nothing is lost.
+
+
+def _spin(name: str) -> None:
+    gc.disable()  # Collecting while importing finds nothing, and takes a fifth of the time.
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+
+    # rclpy's own handlers would close the context before a last stop could be sent.
+    rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
+    # DDS starts discovery with a process's first node, and that can take seconds, so it overlaps the imports.
+    herald = rclpy.create_node(f"_starting_{os.getpid()}", use_global_arguments=False, start_parameter_services=False)
+    if os.nice(0) > os.getpriority(os.PRIO_PROCESS, os.getppid()):
+        time.sleep(_HEAD_START)
+    try:
+        node = getattr(importlib.import_module(f"{__package__}.{name}"), f"{name.title()}Node")()
+    finally:
+        herald.destroy_node()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: setattr(node, "finished", True))
+    gc.freeze()  # A full collection over the imported modules would take many control periods.
+    gc.enable()
+    sys.setswitchinterval(2e-4)  # How long a worker thread can keep a callback waiting.
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not node.finished:
+            executor.spin_once(timeout_sec=0.1)
+    finally:
+        node.close()
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+simulator = partial(run_node, "simulator")
+controller = partial(run_node, "controller")
+learner = partial(run_node, "learner")
+forecaster = partial(run_node, "forecaster")
+viewer = partial(run_node, "viewer")
+
+if __name__ == "__main__":
+    run_node(sys.argv.pop(1))

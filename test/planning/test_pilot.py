@@ -1,0 +1,171 @@
+from concurrent.futures import Future
+
+import numpy as np
+import pytest
+from support import room, true_clearance
+
+from cs_control.forecast.constant_velocity import ConstantVelocity
+from cs_control.planning.controller import Plan
+from cs_control.planning.navigator import inline
+from cs_control.planning.status import Mode
+from cs_control.scenarios.config import configure
+from cs_control.scenarios.piloting import make_pilot
+from cs_control.simulation.simulator import PERIOD, Simulator
+from cs_control.world.cost_map import CostMap
+from cs_control.world.motion import STOP, Command
+from cs_control.world.pose import Pose
+from cs_control.world.tracks import Agent
+
+ROOM = room(14, 6)
+both_robots = pytest.mark.parametrize("robot", ["car", "planar"])
+
+
+class Rig:
+    """A pilot driving the simulator, on a clock that the test can move."""
+
+    def __init__(self, robot="car", submit=inline, **values):
+        self.settings = configure(robot, {"goal": (12, 3)} | values)
+        self.clock = 0.0
+        self.pilot = make_pilot(self.settings, submit, lambda: self.clock)
+        self.pilot.navigator.set_map(ROOM)
+        self.simulator = Simulator(self.settings, ROOM, Pose(1, 3), delay=self.settings.delay)
+        self.commands, self.poses = [], []
+
+    def drive(self, seconds, before_each=lambda: None):
+        for _ in range(round(seconds / PERIOD)):
+            before_each()
+            self.commands.append(self.pilot.command(self.simulator.odometry()))
+            self.poses.append(self.simulator.odometry().pose)
+            self.simulator.send(self.commands[-1])
+            self.simulator.step()
+            self.clock += PERIOD
+        return self.commands[-1]
+
+    def stopped_because(self, command):
+        assert (command, self.pilot.status.mode) == (STOP, Mode.FAULT)
+        return self.pilot.status.reason
+
+
+class Scripted:
+    def __init__(self, act):
+        self.act, self.reset = act, lambda: None
+
+
+def full_ahead(observation, time):
+    return Plan(time + np.arange(2.0), np.array([[0, 0, 0, 99, 0]] * 2), np.zeros((1, 2)), {})
+
+
+def test_silence_stops_the_robot_until_odometry_returns():
+    rig = Rig()
+    assert rig.stopped_because(rig.pilot.watch()) == "no odometry yet"
+    assert rig.drive(1.5).speed > 1.5
+    assert rig.pilot.watch() is None
+    rig.clock += 0.25
+    assert "no new odometry" in rig.stopped_because(rig.pilot.watch())
+    assert rig.drive(1).speed > 1.5
+
+
+def test_a_frozen_stamp_counts_as_silence():
+    rig = Rig()
+    rig.drive(1)
+    frozen = rig.simulator.odometry()
+    answers = []
+    for _ in range(7):
+        answers.append(rig.pilot.command(frozen))
+        rig.clock += PERIOD
+    assert answers[1:] == [None] * 6
+    assert "no new odometry" in rig.stopped_because(rig.pilot.watch())
+
+
+@pytest.mark.parametrize("change", [{"speed": np.nan}, {"pose": Pose(np.inf, 0)}, {"time": np.nan}, {"time": 0.0}])
+def test_a_bad_state_stops_at_once(change):
+    rig = Rig()
+    rig.drive(1)
+    assert "odometry" in rig.stopped_because(rig.pilot.command(rig.simulator.odometry()._replace(**change)))
+    rig.drive(10)
+    assert rig.pilot.status.mode is Mode.ARRIVED
+
+
+@pytest.mark.parametrize("solver", ["ilqr", "mppi"])
+def test_a_failed_solve_stops_and_names_the_term(solver):
+    rig = Rig(solver=solver)
+    rig.drive(1)
+    rig.pilot.controller.problem["heading_weight"] = np.nan
+    assert rig.stopped_because(rig.drive(PERIOD)) == "the solve failed: the cost term 'heading' is not finite"
+
+
+def test_a_controller_that_raises_stops_the_robot():
+    rig = Rig()
+    rig.pilot.controller = Scripted(lambda *_: 1 / 0)
+    assert "ZeroDivisionError" in rig.stopped_because(rig.drive(PERIOD))
+
+
+@both_robots
+@pytest.mark.parametrize("delay", [0, 0.3])
+@pytest.mark.parametrize("driver", ["teleop", "controller"])
+def test_nobody_can_break_the_limits_or_drive_into_a_wall(robot, delay, driver):
+    rig = Rig(robot, delay=delay, goal=(3, 5.2))
+    rig.pilot.controller = Scripted(full_ahead)
+    rig.drive(16, lambda: driver == "teleop" and rig.pilot.set_teleop(Command(99, 0)))
+    speeds = np.array([STOP, *rig.commands])[:, 0]
+    assert speeds.max() == pytest.approx(rig.settings.max_speed)
+    assert np.abs(np.diff(speeds)).max() <= rig.settings.max_accel * PERIOD + 1e-9
+    assert 0 < true_clearance(ROOM, rig.settings.footprint, rig.poses[::4]) < 0.1
+    assert rig.simulator.collisions == 0
+
+
+def test_teleoperation_can_back_away_from_a_wall_but_not_run_a_person_over():
+    rig, forecaster = Rig(), ConstantVelocity()
+    rig.drive(3, lambda: rig.pilot.set_teleop(Command(-1, 0)))
+    assert rig.pilot.status.reason == "braking for an obstacle"
+
+    def charge():
+        rig.pilot.set_forecasts(forecaster.forecast(rig.simulator.time, [Agent(1, 5, 3)]))
+        rig.pilot.set_teleop(Command(2, 0))
+
+    rig.drive(5, charge)
+    assert 4 < rig.poses[-1].x < 5 - 0.25 - 0.455
+
+
+def test_teleoperation_overrides_only_while_fresh():
+    rig = Rig("planar")
+    rig.drive(1)
+    assert rig.drive(1, lambda: rig.pilot.set_teleop(Command(0, 1))) == (0, 1)
+    rig.drive(16)
+    assert rig.pilot.status.mode is Mode.ARRIVED
+
+
+def test_stale_forecasts_slow_the_robot():
+    rig, forecaster = Rig(), ConstantVelocity()
+    assert rig.drive(1.5, lambda: rig.pilot.set_forecasts(forecaster.forecast(rig.simulator.time, []))).speed > 1.5
+    assert 0 < rig.drive(2).speed <= 0.25
+    assert "no forecasts" in rig.pilot.status.reason
+
+
+def test_slow_work_never_holds_up_a_command():
+    held = []
+
+    def submit(job):
+        held.append((Future(), job))
+        return held[-1][0]
+
+    def finish_jobs():
+        while held:
+            future, job = held.pop()
+            future.set_result(job())
+
+    rig = Rig(submit=submit)
+    assert rig.stopped_because(rig.drive(0.2)) == "no map yet"
+    rig.drive(1.5, finish_jobs)
+    rig.pilot.navigator.set_cost(CostMap(np.ones((1, 4, 4)), 5.0))
+    assert rig.drive(1).speed > 1.5
+    assert len(held) == 1
+
+
+def test_a_goal_in_a_wall_is_reported_and_the_next_one_works():
+    rig = Rig(goal=(0.05, 3))
+    assert rig.drive(0.2) == STOP
+    assert rig.pilot.status == (Mode.FAILED, "the goal (0.05, 3.00) is inside a wall, an obstacle or unknown space")
+    rig.pilot.navigator.set_goal(np.array([4, 3, np.nan]))
+    rig.drive(4)
+    assert rig.pilot.status.mode is Mode.ARRIVED

@@ -1,0 +1,124 @@
+import signal
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+import stories
+from geometry_msgs.msg import PointStamped
+from PIL import Image
+from probe import PATIENCE, Probe, Up
+from std_msgs.msg import Header
+
+from cs_control.ros import convert, topics
+from cs_control.world.motion import STOP, Command
+
+
+def up(scenario, folder, **more):
+    return Up("up", scenario, *(f"{name}:={value}" for name, value in (stories.arguments(folder) | more).items()))
+
+
+def test_the_demo_ends_by_itself_with_a_picture_and_the_next_command(tmp_path):
+    with Up("demo", "--picture", tmp_path / "demo.png") as demo:
+        assert demo.process.wait(300) == 0
+        assert "with 0 contacts" in demo.output()
+        assert str(tmp_path / "demo.png") in demo.output()
+        assert "up car" in demo.output()
+    assert Image.open(tmp_path / "demo.png").width > 1000
+
+
+@pytest.mark.parametrize(("scenario", "namespace"), [("car", "/"), ("planar", "/fleet/one")])
+def test_it_drives_and_learns_a_route(tmp_path, scenario, namespace):
+    with up(scenario, tmp_path, **({"namespace": namespace} if namespace != "/" else {})), Probe(namespace) as probe:
+        stories.it_drives_and_learns_a_route(probe)
+
+
+def test_clicked_and_driven_lessons_survive_a_kill_and_can_be_undone(tmp_path):
+    def cost(probe):
+        probe.until_said("learner", learning="False")
+        probe.wait(0.2)
+        return convert.from_grid(probe.seen["cost_map"][-1]).cells
+
+    with up("planar", tmp_path) as nodes, Probe() as probe:
+        probe.until_said("controller", mode="idle")
+        assert not probe.call("undo").success
+        for point in (*stories.DETOUR, stories.DETOUR[-1]):
+            probe.send(topics.CLICKED_POINT, PointStamped(header=Header(frame_id="map"), point=convert.to_point(point)))
+        probe.until_said("learner", demonstrations="1")
+        clicked = cost(probe)
+        assert clicked[19, 20] < 49 < clicked[6, 20]
+
+        assert probe.call("start").success
+        joystick = lambda: probe.send(topics.TELEOP, convert.to_twist(Command(1, 0)))  # noqa: E731
+        probe.until(lambda: probe.positions()[-1, 0] > 4, meanwhile=joystick)
+        assert probe.reports["controller"]["mode"] == "teleop"
+        assert probe.call("stop").message == "added demonstration 2"
+        nodes.node("learner").kill()  # While it is training or saving.
+        probe.until_said("controller", mode="idle")
+
+    with up("planar", tmp_path), Probe() as probe:
+        probe.until_said("learner", demonstrations="2")
+        assert cost(probe)[6, 12] < clicked[6, 12]
+        assert probe.call("undo").success
+        np.testing.assert_array_equal(cost(probe), clicked)
+        assert probe.call("clear").success
+        assert (cost(probe) == 49).all()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_ending_sends_a_stop_and_leaves_no_process(tmp_path, ending):
+    with up("car", tmp_path, goal="[7,1.2]", max_speed=0.6) as nodes, Probe() as probe:
+        probe.until(lambda: (probe.command() or STOP).speed > 0.5)
+        children = nodes.process.children(recursive=True)
+        assert len(children) == 4
+        assert all(child.environ()["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST" for child in children)
+        nodes.process.send_signal(ending)
+        probe.until(
+            lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children)
+        )
+        probe.wait(0.3)
+        assert probe.command() == STOP
+        assert nodes.process.wait(10) == (0 if ending == signal.SIGINT else -ending)
+        assert "Traceback" not in nodes.output()
+
+
+def test_the_robot_stops_for_a_paused_simulator_and_slows_without_its_forecaster(tmp_path):
+    with up("car", tmp_path, goal="[7,1.2]", max_speed=0.6) as nodes, Probe() as probe:
+        probe.until(lambda: (probe.command() or STOP).speed > 0.5 and probe.reports["forecaster"])
+        nodes.node("simulator").suspend()
+        probe.until_said("controller", message="no new odometry")
+        probe.wait(0.1)
+        assert probe.command() == STOP
+        nodes.node("simulator").resume()
+        probe.until(lambda: probe.command().speed > 0.5)
+        nodes.node("forecaster").kill()
+        probe.until_said("controller", message="no forecasts")
+        probe.until(lambda: 0 < probe.command().speed <= 0.25)
+
+
+@pytest.mark.parametrize("sim", ["true", "false"])
+def test_a_goal_in_a_wall_ends_with_one_message(tmp_path, sim):
+    with up("car", tmp_path, goal="[4,2.5]", sim=sim) as nodes:
+        assert nodes.process.wait(PATIENCE) == 2
+        complaints = [line for line in nodes.output().splitlines() if not line.startswith("[INFO]")]
+    assert complaints == ["error: the goal (4.00, 2.50) is inside a wall, an obstacle or unknown space"]
+
+
+def test_rviz_shows_topics_that_exist_with_matching_durability():
+    import yaml
+
+    known = {topic.name: topic for topic in vars(topics).values() if isinstance(topic, topics.Topic)}
+    for scenario in ("car", "planar"):
+        manager = yaml.safe_load(Path(__file__).parents[2].joinpath(f"config/{scenario}.rviz").read_text())
+        shown = [display["Topic"] for display in manager["Visualization Manager"]["Displays"]]
+        assert {topic["Value"] for topic in shown} == {
+            "map",
+            "cost_map",
+            "route",
+            "plan",
+            "markers",
+            "tracks",
+            "forecasts",
+        }
+        for topic in shown:
+            assert topic["Durability Policy"].upper().replace(" ", "_") == known[topic["Value"]].writing.durability.name

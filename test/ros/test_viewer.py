@@ -1,0 +1,74 @@
+import io
+import shutil
+from urllib.parse import urlparse
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from probe import Probe, Up
+
+from cs_control.ros import convert, topics
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture
+def page():
+    if not CHROMIUM:
+        pytest.skip("there is no chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*OFFLINE, "--enable-unsafe-swiftshader"])
+        page = browser.new_page(viewport={"width": 1000, "height": 600})
+        page.set_default_timeout(90_000)
+        yield page
+        browser.close()
+
+
+def pixels_near(page, colour, within=30):
+    picture = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"), int)[:, :650]
+    return np.argwhere(np.abs(picture - colour).max(axis=-1) < within)[:, ::-1]
+
+
+def test_a_person_can_set_a_goal_and_teach_in_a_browser(page):
+    with Up("up", "car", "goal:=null", "walkers:=0", "max_speed:=0.2") as nodes, Probe() as probe:
+        probe.watch(topics.GOAL, topics.CLICKED_POINT)
+        probe.until_said("controller", mode="idle")
+        probe.until_said("viewer", url="http")
+        url = probe.reports["viewer"]["url"]
+        listening = [c.laddr for c in nodes.node("viewer").net_connections("tcp") if c.status == "LISTEN"]
+        assert listening == [("127.0.0.1", urlparse(url).port)]
+        page.goto(url)
+        page.get_by_text("waiting for a goal").wait_for()
+        probe.until(lambda: len(pixels_near(page, (70, 70, 70))) > 5000)
+
+        # The hall's walls frame the picture, so places on the map can be clicked by their share of it.
+        walls = pixels_near(page, (70, 70, 70))
+        (left, right), (top, bottom) = (np.flatnonzero(np.bincount(axis) > 250)[[0, -1]] for axis in walls.T)
+
+        def click(x, y, topic):
+            count = len(probe.seen[topic.name])
+            page.mouse.click(float(left + x / 20 * (right - left)), float(bottom - y / 12 * (bottom - top)))
+            probe.until(lambda: len(probe.seen[topic.name]) > count)
+
+        click(17, 3, topics.GOAL)
+        np.testing.assert_allclose(convert.from_goal(probe.seen["goal_pose"][-1]), (17, 3, np.nan), atol=0.6)
+        probe.until(lambda: len(pixels_near(page, (20, 90, 200), 50)) > 100)  # The route.
+
+        page.get_by_role("button", name="Clicks teach a route").click()
+        page.get_by_text("Click out a route").wait_for()
+        for x, y in ((3, 3), (5, 9), (1, 1), (15, 9), (17, 3)):
+            click(x, y, topics.CLICKED_POINT)
+            if x == 1:
+                page.get_by_role("button", name="Undo").click()
+                probe.until_said("learner", message="undid")
+        page.get_by_role("button", name="Finish demonstration").click()
+        probe.until_said("learner", demonstrations="1", learning="False")
+        probe.until(lambda: probe.route()[:, 1].max(initial=0) > 8)
+        probe.until(lambda: len(pixels_near(page, (25, 165, 38), 50)) > 100)  # The demonstration.
+
+        page.get_by_role("button", name="Clear all lessons").click()
+        page.get_by_role("button", name="Delete them").click()
+        probe.until_said("learner", demonstrations="0")
+        probe.until(lambda: 0 < probe.route()[:, 1].max(initial=0) < 8)

@@ -1,0 +1,79 @@
+import itertools
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cs_control.errors import InputError
+from cs_control.storage.costs import load_cost, save_cost
+from cs_control.storage.lessons import LessonStore
+from cs_control.storage.maps import read_map
+from cs_control.storage.results import DESCRIPTION, check_output
+from cs_control.world.cost_map import CostMap
+from cs_control.world.pose import Pose
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+def cost(scale):
+    return CostMap(scale * np.arange(1, 13, dtype=np.float32).reshape(1, 3, 4), 0.2, Pose(5e6, -2, 0.5))
+
+
+def test_a_cost_comes_back_whole_with_its_picture(tmp_path):
+    save_cost(tmp_path, cost(0.25))
+    loaded, picture = load_cost(tmp_path), read_map(tmp_path / "cost_map.yaml")
+    np.testing.assert_array_equal(loaded.values, cost(0.25).values)
+    np.testing.assert_array_equal(picture.cells, loaded.levels())
+    assert (loaded.resolution, loaded.origin) == (picture.resolution, picture.origin) == (0.2, (5e6, -2, 0.5))
+
+
+def test_format_1_still_opens():
+    store = LessonStore(FORMAT_1)
+    (name,) = store.names()
+    assert store.load(name).tolist() == [[1, 2], [3, 4.5]]
+    np.testing.assert_array_equal(store.load_cost([name]).values, cost(0.25).values)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_kill_at_any_step_of_saving_loses_nothing(tmp_path):
+    outcomes = set()
+    for fatal_call in itertools.count():
+        store = LessonStore(tmp_path / str(fatal_call))
+        first = store.add(np.zeros((2, 2)))
+        store.save_cost(cost(1), [first])
+        if (child := os.fork()) == 0:
+            calls = itertools.count()
+            for name in ("fsync", "replace", "unlink", "mkdir"):
+                real = getattr(os, name)
+                setattr(
+                    os, name, lambda *a, f=real, c=calls, n=fatal_call, **k: os._exit(9) if next(c) == n else f(*a, **k)
+                )
+            store.save_cost(cost(2), [first, store.add(np.ones((3, 2)))])
+            os._exit(0)
+        finished = os.waitpid(child, 0)[1] == 0
+        kept = [len(store.load(name)) for name in store.names()]
+        outcomes.add((*kept, float(load_cost(store.folder / "cost").values.min())))
+        if finished:
+            break
+    assert outcomes == {(2, 1.0), (2, 3, 1.0), (2, 3, 2.0)}
+
+
+def test_damage_and_newer_formats_are_named(tmp_path):
+    with pytest.raises(InputError, match="not a folder with a saved cost map"):
+        load_cost(tmp_path)
+    save_cost(tmp_path, cost(1))
+    (arrays,) = tmp_path.glob("*.safetensors")
+    arrays.write_bytes(arrays.read_bytes()[:-9])
+    with pytest.raises(InputError, match="checksum"):
+        load_cost(tmp_path)
+    (tmp_path / DESCRIPTION).write_text(json.dumps({"format": 2}))
+    with pytest.raises(InputError, match="newer cs_control"):
+        load_cost(tmp_path)
+
+
+def test_a_folder_of_something_else_is_refused(tmp_path):
+    (tmp_path / DESCRIPTION).write_text('{"thesis": 1}')
+    with pytest.raises(InputError, match="already holds something else"):
+        check_output(tmp_path, DESCRIPTION, "cost map")
