@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import psutil
 from common import WAREHOUSE_DETOUR, map_file
 from scipy.spatial import KDTree
 
@@ -26,15 +27,17 @@ class Stopwatch(Probe):
     """Latency is from DDS's send time of an odometry message to its receipt time here of the answering command."""
 
     def __init__(self):
-        super().__init__()
+        super().__init__(watched=())
         self.sent, self.answers = {}, []
         self.node.create_subscription(topics.ODOM.type, topics.ODOM.name, self._on_odometry, 100)
         self.node.create_subscription(CMD_VEL.type, CMD_VEL.name, self._on_command, 100)
 
     def _on_odometry(self, message, info):
+        self.seen["odom"][:] = [message]
         self.sent[convert.from_stamp(message.header.stamp)] = info["source_timestamp"]
 
     def _on_command(self, message, info):
+        self.seen["cmd_vel"][:] = [message]
         self.answers.append(
             (convert.from_stamp(message.header.stamp), info["received_timestamp"], convert.from_twist(message))
         )
@@ -72,6 +75,7 @@ def latency(training):
         probe.until_said("learner", learning="False")
         probe.answers.clear()
         busy, due = [], time.monotonic()
+        psutil.cpu_times_percent()
 
         def keep_going():
             nonlocal due
@@ -79,12 +83,12 @@ def latency(training):
             if np.linalg.norm(probe.positions()[-1] - ends[1]) < 1.5:
                 ends.reverse()
                 probe.set_goal(*ends[1])
-            del probe.seen["odom"][:-1]
             if training and time.monotonic() > due:
                 due = time.monotonic() + (1.5 if busy[-1] else 0.1)
                 probe.demonstrate(scripted_demonstration(demo.NORTH_OF_THE_SHELVES, rng))
 
         probe.until(lambda: len(probe.answers) > 1500, meanwhile=keep_going)
+        stolen = psutil.cpu_times_percent().steal
         p50, p99, worst = np.percentile(probe.latencies(), [50, 99, 100])
         print(
             f"latency, learner training {np.mean(busy):.0%} of the time: p50 {p50:.1f}, p99 {p99:.1f}, max {worst:.1f} ms"
@@ -96,6 +100,7 @@ def latency(training):
         probe.wait(0.6)
         nodes.node("simulator").resume()
         stopped = next(at for _, at, command in probe.answers if command == STOP)
+        print(f"  a hypervisor took {stolen:.1f}% of the cores' time")
         print(f"  stop sent {(stopped - max(probe.sent.values())) / 1e9:.3f} s after the last odometry")
 
 

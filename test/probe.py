@@ -56,7 +56,7 @@ class Probe:
             if time.monotonic() >= due:
                 due = time.monotonic() + 0.05
                 meanwhile()
-            self.executor.spin_once(timeout_sec=0.01)
+            self.executor.spin_once(timeout_sec=max(0.0, due - time.monotonic()))
 
     def wait(self, seconds, meanwhile=lambda: None):
         end = time.monotonic() + seconds

@@ -1,5 +1,6 @@
 """The controller node: a command for each odometry message, and a stop when there is none."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -12,8 +13,8 @@ from rclpy.duration import Duration
 from cs_control.errors import InputError
 from cs_control.planning.status import Mode
 from cs_control.ros import clouds, convert, topics
-from cs_control.ros.displays import PilotDisplays
 from cs_control.ros.node import ERROR, OK, WARN, ScenarioNode
+from cs_control.ros.pilot_displays import PilotDisplays
 from cs_control.ros.topics import Topic
 from cs_control.scenarios.piloting import make_pilot, read_checked_map
 from cs_control.world.motion import Command
@@ -32,7 +33,7 @@ class ControllerNode(ScenarioNode):
             occupancy = read_checked_map(settings)
             self._map = self.writer(topics.MAP)
             self._map.publish(convert.to_grid(self.header(), occupancy.cells, occupancy.resolution, occupancy.origin))
-        self._pilot = pilot = make_pilot(settings, ThreadPoolExecutor(1).submit)
+        self._pilot = pilot = make_pilot(settings, ThreadPoolExecutor(1, initializer=os.nice, initargs=[10]).submit)
         self._displays = PilotDisplays(self, pilot)
         self._unusable: dict[str, str] = {}
         self._logged = pilot.status

@@ -12,7 +12,6 @@ from cs_control.storage.maps import read_map
 from cs_control.storage.share import shared_file
 
 PACKAGE = "cs_control"
-LOW_PRIORITY = 10
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Process:
 
     @property
     def prefix(self) -> list[str]:
-        return ["nice", "-n", str(LOW_PRIORITY)] if self.background else []
+        return ["nice", "-n", "10"] if self.background else []
 
 
 def has_screen() -> bool:

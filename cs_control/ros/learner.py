@@ -1,7 +1,6 @@
 """The learner node: demonstrations in, a cost out. Training runs on a thread of its own."""
 
 import os
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,21 +10,20 @@ import numpy as np
 import platformdirs
 from geometry_msgs.msg import PointStamped
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
+from rclpy.subscription import Subscription
 from std_srvs.srv import Trigger
-from visualization_msgs.msg import MarkerArray
 
 from cs_control.errors import InputError
 from cs_control.irl.demonstrations import LearningGrid
 from cs_control.irl.draft import Draft
 from cs_control.irl.lessons import Lessons
 from cs_control.planning.timeouts import TELEOP_TIMEOUT
-from cs_control.ros import convert, markers, topics
-from cs_control.ros.graph import LOW_PRIORITY
+from cs_control.ros import convert, topics
+from cs_control.ros.lesson_displays import LessonDisplays
 from cs_control.ros.node import ERROR, OK, ScenarioNode
 from cs_control.storage.costs import load_cost
 from cs_control.storage.lessons import LessonStore
 from cs_control.world.distance import DistanceField
-from cs_control.world.polyline import thinned
 
 
 class LearnerNode(ScenarioNode):
@@ -35,16 +33,16 @@ class LearnerNode(ScenarioNode):
         self._lessons: Lessons | None = None
         self._early: list[np.ndarray] = []
         self._draft, self._teleop_at = Draft(), -np.inf
+        self._odometry: Subscription | None = None
         self._worker = ThreadPoolExecutor(1, initializer=_lower_priority)
         self._jobs: list[Future] = []
         self._news = OK, "no map yet"
 
         self._cost, self._cost_map = self.writer(topics.LEARNED_COST), self.writer(topics.COST_MAP)
-        self._markers, self._drawn = self.writer(topics.MARKERS), markers.removal(self.header(), "demonstrations")
+        self._displays = LessonDisplays(self)
         self.listen(topics.MAP, lambda message: self._attempt(partial(self._on_map, message)))
         self.listen(topics.DEMONSTRATION, lambda message: self._attempt(partial(self._on_demonstration, message)))
         self.listen(topics.CLICKED_POINT, lambda message: self._attempt(partial(self._on_click, message)))
-        self.listen(topics.ODOM, self._on_odometry)
         self.listen(topics.TELEOP, lambda _: setattr(self, "_teleop_at", time.monotonic()))
         actions = {"start": self._start, "stop": self._stop, "undo": self._undo, "clear": self._clear}
         for name, action in actions.items():
@@ -66,6 +64,12 @@ class LearnerNode(ScenarioNode):
         except (InputError, OSError) as error:
             self._news = ERROR, str(error)
             self.get_logger().error(self._news[1])
+        # Odometry is heard only while recording; otherwise it would wake this node just as the controller needs a core.
+        if self._draft.recording and not self._odometry:
+            self._odometry = self.listen(topics.ODOM, self._on_odometry)
+        elif self._odometry and not self._draft.recording:
+            self.destroy_subscription(self._odometry)
+            self._odometry = None
         self._show()
 
     def _on_map(self, message: OccupancyGrid) -> str:
@@ -96,7 +100,7 @@ class LearnerNode(ScenarioNode):
         return f"{len(self._draft.points)} points clicked; click the last again to finish"
 
     def _on_odometry(self, message: Odometry) -> None:
-        if self._draft.recording and message.header.frame_id.lstrip("/") == self.settings.map_frame:
+        if message.header.frame_id.lstrip("/") == self.settings.map_frame:
             position = message.pose.pose.position
             self._draft.observe(
                 (position.x, position.y), teleoperated=time.monotonic() - self._teleop_at < TELEOP_TIMEOUT
@@ -153,8 +157,6 @@ class LearnerNode(ScenarioNode):
                 self._cost_map.publish(convert.to_grid(self.header(), cost.levels(), cost.resolution, cost.origin))
 
         self._jobs.append(self._worker.submit(learn))
-        paths = [thinned(one.points, max(8, min(150, 3000 // len(taught)))) for one in taught.values()]
-        self._drawn = markers.lines(self.header(), "demonstrations", paths, 0.04, markers.DEMONSTRATION)
 
     def _show(self) -> None:
         while self._jobs and self._jobs[0].done():
@@ -164,15 +166,12 @@ class LearnerNode(ScenarioNode):
             self.get_logger().error(self._news[1])
         count = len(self._lessons.demonstrations) if self._lessons else 0
         self.report(*self._news, demonstrations=count, learning=bool(self._jobs) or not self._lessons)
-        points = thinned(self._draft.points, 300)
-        dot = [points + [[-0.06, 0], [0.06, 0]]] if len(points) == 1 else []
-        draft = markers.lines(self.header(), "draft", [points, *dot], 0.08, markers.DRAFT)
-        self._markers.publish(MarkerArray(markers=[self._drawn, draft]))
+        self._displays.draw(self._lessons.demonstrations if self._lessons else {}, self._draft.points)
 
 
 def _lower_priority() -> None:
-    thread = threading.get_native_id()
-    os.setpriority(os.PRIO_PROCESS, thread, max(LOW_PRIORITY, os.getpriority(os.PRIO_PROCESS, thread)))
+    """Train only on idle time. A merely nice thread still holds the controller up for a scheduler tick now and then."""
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def _warm_up() -> None:

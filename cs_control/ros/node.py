@@ -11,6 +11,7 @@ from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallba
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import ReliabilityPolicy
+from rclpy.subscription import Subscription
 from rclpy.timer import Timer
 from std_msgs.msg import Header
 
@@ -43,12 +44,12 @@ class ScenarioNode(Node):
         quiet = PublisherEventCallbacks(use_default_callbacks=False)
         return self.create_publisher(topic.type, topic.name, topic.writing, event_callbacks=quiet)
 
-    def listen(self, topic: Topic, callback: Callable[[Any], None]) -> None:
+    def listen(self, topic: Topic, callback: Callable[[Any], None]) -> Subscription:
         # Every QoS warning's handler slows every wake-up, so they are kept only where a mismatch is possible.
         events = SubscriptionEventCallbacks(
             use_default_callbacks=topic.reading.reliability == ReliabilityPolicy.RELIABLE
         )
-        self.create_subscription(topic.type, topic.name, callback, topic.reading, event_callbacks=events)
+        return self.create_subscription(topic.type, topic.name, callback, topic.reading, event_callbacks=events)
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Timer:
         """A timer on the steady clock, which runs even when `/clock` stops."""

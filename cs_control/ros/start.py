@@ -1,5 +1,6 @@
 """The nodes' executables: a quick start and a clean end. Nothing heavy may be imported at the top of this file."""
 
+import contextlib
 import gc
 import importlib
 import os
@@ -17,6 +18,9 @@ _HEAD_START = 1.2  # s that a low-priority node leaves the cores to the controll
 def run_node(name: str) -> NoReturn:
     """Spin `cs_control.ros.<name>.<Name>Node` until a signal arrives or it has finished, then end the process."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Until the node exists, there is nothing to stop or to print.
+    if name == "controller":
+        with contextlib.suppress(PermissionError):  # Only where the user's `nice` limit allows it.
+            os.nice(-10)
     status = report_failures(lambda: _spin(name))
     sys.stdout.flush()
     os._exit(status)  # Without waiting for a worker thread. Files are written atomically, so nothing is lost.

@@ -4,12 +4,13 @@ import contextlib
 import html
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import viser
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped
-from rclpy.qos import DurabilityPolicy
+from rclpy.subscription import Subscription
 from std_srvs.srv import Trigger
 
 from cs_control.errors import InputError
@@ -35,27 +36,29 @@ class ViewerNode(ScenarioNode):
         self._news: dict[str, str] = {}
         self._build_panel()
 
-        self._display(topics.MAP, lambda m: scene.show_map(convert.from_grid(m)))
-        self._display(topics.COST_MAP, lambda m: scene.show_costs(convert.from_grid(m)))
-        self._display(topics.ROUTE, lambda m: scene.show_path("route", convert.from_path(m), (20, 90, 200), 0.06, 0.02))
-        self._display(topics.PLAN, lambda m: scene.show_path("plan", convert.from_path(m), (230, 30, 30), 0.07, 0.08))
-        self._display(topics.FORECASTS, lambda m: scene.show_forecasts(clouds.from_cloud(m)))
-        self._display(topics.TRACKS, lambda m: scene.show_markers("tracks", m))
-        self._display(topics.MARKERS, lambda m: scene.show_markers("markers", m))
+        self._displays: list[tuple[Topic, Callable[[Any], None]]] = [
+            (topics.COST_MAP, lambda m: scene.show_costs(convert.from_grid(m))),
+            (topics.ROUTE, lambda m: scene.show_path("route", convert.from_path(m), (20, 90, 200), 0.06, 0.02)),
+            (topics.PLAN, lambda m: scene.show_path("plan", convert.from_path(m), (230, 30, 30), 0.07, 0.08)),
+            (topics.FORECASTS, lambda m: scene.show_forecasts(clouds.from_cloud(m))),
+            (topics.TRACKS, lambda m: scene.show_markers("tracks", m)),
+            (topics.MARKERS, lambda m: scene.show_markers("markers", m)),
+        ]
+        self._watching: list[Subscription] = []
+        self.every(0.25, self._follow_clients)
+        self.listen(topics.MAP, partial(_draw, lambda m: scene.show_map(convert.from_grid(m))))
         self.listen(topics.DIAGNOSTICS, self._on_diagnostics)
 
         url = f"http://127.0.0.1:{self._server.get_port()}"
         self.get_logger().info(f"open {url}")
         self.every(0.5, lambda: self.report(OK, f"serving {url}", url=url))
 
-    def _display(self, topic: Topic, show: Callable[[Any], None]) -> None:
-        def on_message(message: Any) -> None:
-            # What is sent again and again need not be drawn until someone is looking.
-            if self._server.get_clients() or topic.reading.durability == DurabilityPolicy.TRANSIENT_LOCAL:
-                with contextlib.suppress(InputError):  # The node that relies on the message reports it.
-                    show(message)
-
-        self.listen(topic, on_message)
+    def _follow_clients(self) -> None:
+        """Subscribe only while a browser is open: unpacking the messages takes a good part of a core."""
+        if self._server.get_clients() and not self._watching:
+            self._watching = [self.listen(topic, partial(_draw, show)) for topic, show in self._displays]
+        while self._watching and not self._server.get_clients():
+            self.destroy_subscription(self._watching.pop())
 
     def _build_panel(self) -> None:
         gui = self._server.gui
@@ -109,3 +112,8 @@ class ViewerNode(ScenarioNode):
         self._status.content = (
             f'<div style="padding: 0 0.8em; font-size: 0.85em; overflow-wrap: anywhere">{"".join(lines)}</div>'
         )
+
+
+def _draw(show: Callable[[Any], None], message: Any) -> None:
+    with contextlib.suppress(InputError):  # The node that relies on the message reports it.
+        show(message)

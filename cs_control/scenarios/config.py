@@ -59,8 +59,8 @@ class Scenario(Settings):
     seed: int = Field(0, ge=0, lt=2**63)
     """Seed of everything random."""
     solver: Literal["mppi", "cem", "shooting", "ilqr"] = "mppi"
-    """The optimiser inside MPC."""
-    samples: int = Field(1024, ge=16, le=100_000)
+    """The optimiser inside MPC: `mppi`, `cem`, `shooting` or `ilqr`."""
+    samples: int = Field(512, ge=16, le=100_000)
     """Rollouts in each iteration of a sampling solver."""
     horizon: int = Field(56, ge=8, le=1000)
     """Steps that a plan looks ahead."""
@@ -82,7 +82,7 @@ class Wheeled(Scenario, NavigationWeights, WheeledRobot):
     tracks: FilePath | None = None
     """A table of `t,id,x,y` to replay instead of walkers."""
     forecaster: Literal["constant_velocity", "none"] = "constant_velocity"
-    """How people are forecast. With `none` the controller does not see them."""
+    """`constant_velocity`, or `none`, with which the controller does not see people."""
     map_frame: str = Field("map", min_length=1)
     """The frame of the map, odometry, goals, tracks and demonstrations."""
     stamped_cmd_vel: bool = True

@@ -28,7 +28,8 @@ class PilotDisplays:
     def draw(self, odometry: Odometry) -> None:
         pilot, header = self._pilot, self._node.header()
         follower, terrain = pilot.navigator.follower, pilot.navigator.terrain
-        drawn = markers.robot(header, pilot.robot.footprint, odometry.pose)
+        watched = self._markers.get_subscription_count()
+        drawn = markers.robot(header, pilot.robot.footprint, odometry.pose) if watched else []
         nothing = np.zeros((0, 3))
         if terrain and follower is not self._shown:
             self._shown = follower
@@ -44,7 +45,8 @@ class PilotDisplays:
                 markers.goal(header, pilot.navigator.goal),
                 markers.lines(header, "rollouts", rollouts, 0.015, markers.ROLLOUT),
             ]
-        self._markers.publish(MarkerArray(markers=drawn))
+        if watched:
+            self._markers.publish(MarkerArray(markers=drawn))
 
     def _rollouts(self) -> list[np.ndarray]:
         controller = self._pilot.controller

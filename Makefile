@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+# The rclpy wheels must not see a sourced ROS. The demo keeps it for RViz, and hides it from the nodes itself.
+ALONE := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH -u RMW_IMPLEMENTATION
+BENCH := $(ALONE) OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python
+
+.PHONY: demo setup test lint bench bench-tasks docs
+
+demo: setup
+	@$(BIN)/cs-control demo
+
+setup: $(VENV)/.ready
+
+$(VENV)/.ready: requirements.txt setup.py
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info[:2] in ((3, 11), (3, 12)) else "The ROS wheels need Python 3.11 or 3.12; try make PYTHON=python3.12")'
+	$(ALONE) $(PYTHON) -m venv $(VENV)
+	$(ALONE) $(BIN)/pip install --quiet --requirement requirements.txt
+	$(ALONE) $(BIN)/pip install --quiet --no-deps --editable .
+	@touch $@
+
+lint: setup
+	$(ALONE) $(BIN)/ruff check .
+	$(ALONE) $(BIN)/ruff format --check .
+	$(ALONE) $(BIN)/mypy
+	$(ALONE) $(BIN)/lint-imports --no-logo
+
+test: lint
+	$(ALONE) $(BIN)/pytest -q
+
+bench: setup
+	$(ALONE) $(BIN)/pip install --quiet --requirement benchmarks/requirements.txt --constraint requirements.txt
+	$(BENCH) benchmarks/sampling_cycle.py
+	CS_CONTROL_SIMD=avx2 ATEN_CPU_CAPABILITY=avx2 $(BENCH) benchmarks/sampling_cycle.py
+	$(BENCH) benchmarks/ilqr_solve.py
+	$(BENCH) benchmarks/maxent_gradient.py
+
+bench-tasks: setup
+	$(BENCH) benchmarks/driving.py
+	$(BENCH) benchmarks/teaching.py
+	$(BENCH) benchmarks/live.py
+
+docs: setup
+	$(ALONE) $(BIN)/python -m cs_control.scenarios.reference > docs/parameters.md
