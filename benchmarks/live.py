@@ -90,9 +90,7 @@ def latency(training):
         probe.until(lambda: len(probe.answers) > 1500, meanwhile=keep_going)
         stolen = psutil.cpu_times_percent().steal
         p50, p99, worst = np.percentile(probe.latencies(), [50, 99, 100])
-        print(
-            f"latency, learner training {np.mean(busy):.0%} of the time: p50 {p50:.1f}, p99 {p99:.1f}, max {worst:.1f} ms"
-        )
+        print(f"latency, training {np.mean(busy):.0%} of the time: p50 {p50:.1f}, p99 {p99:.1f}, max {worst:.1f} ms")
 
         probe.until(lambda: probe.command() != STOP, meanwhile=keep_going)
         nodes.node("simulator").suspend()
@@ -137,9 +135,7 @@ def start_ups():
         ("warehouse", [f"map:={map_file('warehouse')}", f"start:={start}", f"goal:={goal}"]),
     ):
         seconds = [start_up(*arguments) for _ in range(5)]
-        print(
-            f"warm start to the first moving command, {name}: median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s"
-        )
+        print(f"start to first moving command, {name}: median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s")
 
 
 PARTS = {

@@ -63,6 +63,4 @@ for name in ("depot", "warehouse"):
     ]
     np.testing.assert_allclose(jobs[0](), jobs[1](), atol=5e-3)
     ours, theirs = 1e3 * median_seconds(jobs, rounds=5)
-    print(
-        f"MaxEnt gradient, {name}, paths of {[len(p) for p in paths]} cells: {ours:.1f} ms; torch: {theirs:.0f} ms, {theirs / ours:.1f}x"
-    )
+    print(f"MaxEnt gradient, {name}: {ours:.1f} ms; torch: {theirs:.0f} ms, {theirs / ours:.1f}x")

@@ -48,6 +48,6 @@ for seed in range(5):
             ratios.append([route(t, start, goal).length / arc_length(best)[-1] for t in (terrain, plain)])
     (mean, untaught), worst = np.mean(ratios, axis=0), np.max(ratios, axis=0)[0]
     print(
-        f"seed {seed}: route within {apart:.2f} m of the demonstrations; {len(ratios)} far routes are {mean:.3f} of the "
-        f"shortest on average ({untaught:.3f} untaught), at worst {worst:.2f}"
+        f"seed {seed}: route within {apart:.2f} m of the demonstrations; {len(ratios)} far routes are {mean:.3f} "
+        f"of the shortest on average ({untaught:.3f} untaught), at worst {worst:.2f}"
     )

@@ -14,7 +14,8 @@ from cs_control.kernels.ir import Value
 
 
 def _fit(x: Value, function: Callable[[np.ndarray], np.ndarray], degree: int, low: float, high: float) -> Value:
-    *lower, top = Chebyshev.interpolate(function, degree, domain=[low, high]).convert(kind=Polynomial).coef.tolist()
+    fitted = Chebyshev.interpolate(function, degree, domain=[low, high]).convert(kind=Polynomial)
+    *lower, top = fitted.coef.astype(float).tolist()
     result = x.block.lift(top)
     for coefficient in reversed(lower):
         result = result * x + coefficient

@@ -11,7 +11,7 @@ from nav_msgs.msg import Odometry
 from rclpy.duration import Duration
 
 from cs_control.errors import InputError
-from cs_control.planning.status import Mode
+from cs_control.planning.status import Mode, Status
 from cs_control.ros import clouds, convert, topics
 from cs_control.ros.node import ERROR, OK, WARN, ScenarioNode
 from cs_control.ros.pilot_displays import PilotDisplays
@@ -33,10 +33,11 @@ class ControllerNode(ScenarioNode):
             occupancy = read_checked_map(settings)
             self._map = self.writer(topics.MAP)
             self._map.publish(convert.to_grid(self.header(), occupancy.cells, occupancy.resolution, occupancy.origin))
-        self._pilot = pilot = make_pilot(settings, ThreadPoolExecutor(1, initializer=os.nice, initargs=[10]).submit)
+        self._pilot = pilot = make_pilot(settings, ThreadPoolExecutor(1, initializer=lambda: os.nice(10)).submit)
         self._displays = PilotDisplays(self, pilot)
         self._unusable: dict[str, str] = {}
-        self._logged = pilot.status
+        self._logged: Status | None = None
+        self._was_ready = False
 
         self._rely_on(topics.MAP, lambda message: pilot.navigator.set_map(convert.from_grid(message)))
         self._rely_on(topics.LEARNED_COST, lambda message: pilot.navigator.set_cost(convert.from_learned_cost(message)))
@@ -101,8 +102,9 @@ class ControllerNode(ScenarioNode):
         values = {f"cost.{name}": round(share, 3) for name, share in plan.shares.items()} if plan else {}
         solve_ms = round(1e3 * self._pilot.solve_seconds, 3)
         self.report(_LEVELS.get(status.mode, OK), status.reason, mode=status.mode, solve_ms=solve_ms, **values)
+        self._was_ready |= status.mode is not Mode.FAULT  # Until then, a missing input is only start-up.
         if status != self._logged and status.mode not in (Mode.CAUTIOUS, Mode.DRIVING):
-            if _LEVELS.get(status.mode) == ERROR and not self.finished:
+            if _LEVELS.get(status.mode) == ERROR and self._was_ready and not self.finished:
                 self.get_logger().error(status.reason)
             else:
                 self.get_logger().info(status.reason)

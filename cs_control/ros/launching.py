@@ -37,6 +37,7 @@ def _node(process: Process) -> Node:
     return Node(
         package=process.package,
         executable=process.executable,
+        exec_name=process.name,
         namespace=process.namespace or None,
         parameters=[process.parameters],
         arguments=process.arguments,

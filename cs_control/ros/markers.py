@@ -15,7 +15,7 @@ from cs_control.world.pose import Pose
 from cs_control.world.tracks import PERSON_RADIUS, Agent
 
 Colour = tuple[float, float, float, float]
-ROBOT, GOAL, ROLLOUT = (0.1, 0.1, 0.12, 1.0), (0.85, 0.1, 0.5, 1.0), (0.55, 0.4, 0.8, 0.6)
+ROBOT, GOAL, ROLLOUT = (0.1, 0.1, 0.12, 1.0), (0.85, 0.1, 0.5, 1.0), (0.3, 0.15, 0.5, 0.8)
 PERSON, DEMONSTRATION, DRAFT = (0.88, 0.54, 0.12, 1.0), (0.1, 0.65, 0.15, 1.0), (0.0, 0.7, 0.7, 1.0)
 _PERSON_HEIGHT = 1.7
 

@@ -43,7 +43,7 @@ class PilotDisplays:
             rollouts = [terrain.frame.to_parent(thinned(states, 12)) for states in self._rollouts()]
             drawn += [
                 markers.goal(header, pilot.navigator.goal),
-                markers.lines(header, "rollouts", rollouts, 0.015, markers.ROLLOUT),
+                markers.lines(header, "rollouts", rollouts, 0.02, markers.ROLLOUT),
             ]
         if watched:
             self._markers.publish(MarkerArray(markers=drawn))

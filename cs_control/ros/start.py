@@ -17,7 +17,7 @@ _HEAD_START = 1.2  # s that a low-priority node leaves the cores to the controll
 
 def run_node(name: str) -> NoReturn:
     """Spin `cs_control.ros.<name>.<Name>Node` until a signal arrives or it has finished, then end the process."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Until the node exists, there is nothing to stop or to print.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(0))  # Until the node exists, there is nothing to stop.
     if name == "controller":
         with contextlib.suppress(PermissionError):  # Only where the user's `nice` limit allows it.
             os.nice(-10)

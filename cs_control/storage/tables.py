@@ -57,7 +57,7 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
     rows, line_numbers = [], []
     try:
         for number, row in split(lines[start + 1 :]):
-            if not "".join(row).strip() or row[0].lstrip().startswith("#") or _column_names(row[:1]) == names[:1]:
+            if not "".join(row).strip() or _is_comment(row, len(names)) or _column_names(row[:1]) == names[:1]:
                 continue
             if "".join(row[len(names) :]).strip() or any(name in required for name in names[len(row) :]):
                 raise InputError(f"{path}, line {start + 1 + number}: {len(row)} cells under {len(names)} column names")
@@ -98,6 +98,11 @@ def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple
                 if set(required) <= set(names):
                     return index, split, names
     raise InputError(f"{path} has no header line naming the columns {', '.join(required)} (in seconds and metres)")
+
+
+def _is_comment(row: list[str], width: int) -> bool:
+    """A full row such as `#REF!,1,2,3` is broken data, and must not vanish."""
+    return bool(re.match(r"\s*#" if len(row) < width else r"\s*#([#\s]|$)", row[0]))
 
 
 def _column_names(cells: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Tracks and demonstrations: tables of `t,id,x,y` in seconds and metres."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -20,7 +21,7 @@ def read_tracks(path: Path) -> list[Track]:
     for row, name in enumerate(table.text("id") if "id" in table.names else ["0"] * len(times)):
         if not name:
             raise InputError(f"{path}, line {table.line_numbers[row]}: the id is empty")
-        members[name].append(row)
+        members[re.sub(r"^(\d+)[.,]0+$", r"\1", name)].append(row)
     if "id" not in table.names and len(np.unique(times)) < len(np.unique(np.column_stack([times, points]), axis=0)):
         raise InputError(f"{path} has several positions at one time; name the column that tells tracks apart 'id'")
     tracks = []

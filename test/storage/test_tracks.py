@@ -12,7 +12,7 @@ EXPECTED = [("2", [0, 0.5], [[1.5, -2], [2.25, 3]]), ("10", [1], [[4, 5]])]
         "t,id,x,y\n0,2,1.5,-2\n0.5,2,2.25,3\n1,10,4,5\n",
         "\ufeffT;ID;X;Y\r\n0;2;1,5;-2\r\n0,5;2;2,25;3\r\n;;;\r\n1;10;4;5",
         "My run, Monday\n\ny (m)\tx_m\tTrack ID\ttime [s]\tnote\n5\t4\t10\t1\n3\t2.25\t2\t0.5\ta, b\n-2\t1.5\t2\t0\t\n",
-        "# t  id  x  y\n  0   2 1.5 -2\n# a pause\n0.5 2 2.25 3\n1 10 4 5 \n",
+        "# t  id  x  y\n  0   2 1.5 -2\n# a pause\n0.5 2.0 2.25 3\n1 10 4 5 \n",
         '"t", "id", "x", "y",\n0,2,"1,5",-2,\nt,id,x,y\n"0,5",2,"2,25",3,\n1,10,4,5,\n',
     ],
 )
@@ -30,6 +30,7 @@ def test_tables_as_people_save_them(tmp_path, text):
         (b"t,id,x,y\n", "no rows"),
         (b"t,id,x,y\n0,1,2,3\n1,1,nan,3\n", "line 3: x is 'nan'"),
         (b"t,id,x,y\n0,1,2,5,3,5\n", "line 2: 6 cells"),
+        (b"t,id,x,y\n#REF!,1,2,3\n0,1,2,3\n", "line 2: t is '#REF!'"),
         (b"t,id,x,y\n0,1,2\n", "line 2: 3 cells"),
         (b"t;id;x;y\n0;1;1,234;3\n1;1;2.5;3\n", "one decimal mark"),
         (b"t,id,x,x,y\n0,1,2,3,4\n", "more than one 'x'"),
