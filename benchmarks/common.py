@@ -39,7 +39,7 @@ def median_seconds(jobs, rounds):
 
 
 def random_tasks(path, count, seed, clearance=0.6):
-    """Start and goal poses, at least 5 m apart and `clearance` from walls, in the map's largest open region."""
+    """Start and goal poses, well apart and `clearance` from walls, in the map's largest open region."""
     field = DistanceField(read_map(path))
     regions, _ = label(field.values > 0.35)
     largest = np.argmax(np.bincount(regions[regions > 0]))
@@ -47,6 +47,6 @@ def random_tasks(path, count, seed, clearance=0.6):
     rng, tasks = np.random.default_rng(seed), []
     while len(tasks) < count:
         poses = np.column_stack([rng.choice(places, 2), rng.uniform(-np.pi, np.pi, 2)])
-        if np.linalg.norm(poses[0, :2] - poses[1, :2]) > 5:
+        if np.linalg.norm(poses[0, :2] - poses[1, :2]) > min(5, np.ptp(places, axis=0).max() / 2):
             tasks.append(field.occupancy.origin.to_parent(poses).round(3).tolist())
     return tasks

@@ -17,7 +17,7 @@ _HEADINGS = 64
 _MAX_NODES = 3_000_000
 _GREED = 1.15  # The heuristic's weight.
 _SHOT_RANGE = 4.0  # m from the goal within which a Dubins path to it is tried
-_PATIENCE = 3000  # expansions spent looking for better, once a route is known
+_PATIENCE = 1500  # expansions spent on bettering a known route, for each unit of cost that might be saved
 
 _X, _Y, _YAW, _DISTANCE, _ANGLE, _COST, _PARENT = range(7)
 
@@ -58,18 +58,18 @@ def _search(
     # Costs start at 1, since 0 in `cheapest` means unseen.
     add(0, (rules.start[0], rules.start[1], rules.start[2]), rules.gear, 0.0, 1.0, -1)
     frontier, count = [(0.0, 0)], 1
-    best, best_cost, patience = -1, math.inf, _PATIENCE
-    while frontier and patience > 0 and count + len(moves) < len(nodes):
+    best, best_cost, waited = -1, math.inf, 0
+    while frontier and count + len(moves) < len(nodes):
         estimate, index = heapq.heappop(frontier)
-        if estimate >= best_cost:
+        if waited >= _PATIENCE * min(best_cost - estimate, 25.0):
             break
         node = nodes[index]
         x, y, yaw, cost = node[_X], node[_Y], node[_YAW], node[_COST]
         if index and cheapest[_bin(x, y, yaw)] < np.float32(cost):
             continue
-        patience -= best >= 0
+        waited += best >= 0
         gear = np.sign(node[_DISTANCE]) if index or rules.gear else math.nan
-        if patience % 4 == 0 and math.hypot(goal[0] - x, goal[1] - y) < _SHOT_RANGE:
+        if waited % 4 == 0 and math.hypot(goal[0] - x, goal[1] - y) < _SHOT_RANGE:
             rest = cheapest_dubins(ground, rules, (x, y, yaw), gear, goal, math.tau, best_cost - cost, ending)
             if cost + rest < best_cost:
                 best, best_cost = index, cost + rest

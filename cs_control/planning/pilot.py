@@ -106,11 +106,15 @@ class Pilot:
         return command
 
     def _anchor(self, odometry: Odometry, resuming: bool) -> None:
-        """Plan from the last command, which is smooth, unless the base is plainly doing something else."""
+        """Plan from the last command, which is smooth, but never from far above what the base is doing.
+
+        Only a route resumed after a fault starts from the measured speed: a robot that is being pushed gets no help.
+        """
         robot = self.robot
-        slack = 0.0 if resuming else 0.3 + robot.max_accel * (self._delay + 0.2)
-        speed = min(max(self._velocity[0], odometry.speed - slack), odometry.speed + slack)
-        self._velocity[0] = min(max(speed, -robot.reverse_speed), robot.max_speed)
+        if resuming and self.navigator.follower:
+            self._velocity[0] = min(max(odometry.speed, -robot.reverse_speed), robot.max_speed)
+        slack = 0.3 + robot.max_accel * (self._delay + 0.2)
+        self._velocity[0] = min(max(self._velocity[0], min(odometry.speed, 0) - slack), max(odometry.speed, 0) + slack)
 
     def _drive(self, odometry: Odometry, period: float) -> Command:
         robot, navigator = self.robot, self.navigator

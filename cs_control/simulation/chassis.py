@@ -9,7 +9,7 @@ from cs_control.models.robots import Car, Planar, WheeledRobot
 from cs_control.world.motion import Command
 
 # Wheels touch only the floor, and the body only obstacles, so the body's box is the exact footprint.
-ROLLING, SOLID = 'contype="1" conaffinity="1"', 'contype="2" conaffinity="2"'
+FLOOR, ROLLING, SOLID = (f'contype="{own}" conaffinity="{other}"' for own, other in ((0, 1), (1, 0), (2, 2)))
 WHEEL_RADIUS = 0.05
 _MASS = 4.0
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cs_control.models.robots import WheeledRobot
 from cs_control.simulation import lidar
-from cs_control.simulation.chassis import ROLLING, SOLID, body_mjcf, chassis_for
+from cs_control.simulation.chassis import FLOOR, SOLID, body_mjcf, chassis_for
 from cs_control.simulation.crowds import Crowd
 from cs_control.simulation.walls import rectangles
 from cs_control.world.motion import STOP, Command, Odometry
@@ -38,7 +38,7 @@ class Simulator:
               <compiler angle="radian"/>
               <option timestep="{_TIMESTEP}" integrator="implicitfast" cone="elliptic" impratio="10"/>
               <worldbody>
-                <geom type="plane" size="0 0 1" {ROLLING}/>
+                <geom type="plane" size="0 0 1" {FLOOR}/>
                 {_walls_mjcf(occupancy)}
                 {body_mjcf(robot, self._chassis, *occupancy.origin.to_local(start))}
                 {people * (crowd.size if crowd else 0)}

@@ -12,7 +12,7 @@ from cs_control.scenarios.config import configure
 from cs_control.scenarios.piloting import make_pilot
 from cs_control.simulation.simulator import PERIOD, Simulator
 from cs_control.world.cost_map import CostMap
-from cs_control.world.motion import STOP, Command
+from cs_control.world.motion import STOP, Command, Odometry
 from cs_control.world.pose import Pose
 from cs_control.world.tracks import Agent
 
@@ -92,6 +92,12 @@ def test_a_failed_solve_stops_and_names_the_term(solver):
     rig.drive(1)
     rig.pilot.controller.problem["heading_weight"] = np.nan
     assert rig.stopped_because(rig.drive(PERIOD)) == "the solve failed: the cost term 'heading' is not finite"
+
+
+@both_robots
+def test_a_robot_that_is_pushed_with_no_goal_is_only_ever_told_to_stop(robot):
+    pilot = Rig(robot, goal=None).pilot
+    assert {pilot.command(Odometry(0.05 * k, Pose(1 + 0.1 * k, 3), 2.0, 0.5)) for k in range(10)} == {STOP}
 
 
 def test_a_controller_that_raises_stops_the_robot():

@@ -80,6 +80,10 @@ def test_a_learned_cost_never_opens_a_wall(robot):
     assert true_clearance(TRAP, robot.footprint, found.poses) > 0.02
 
 
+def test_a_goal_alongside_a_wall_is_reached_without_a_long_way_round():
+    assert route(room(), Planar(), (2.5, 3, 0), (5, 0.32, 0)).length < 6
+
+
 def test_a_route_honours_direction():
     values = np.ones((8, 30, 50), np.float32)
     values[[3, 4, 5], :15], values[[7, 0, 1], 15:] = 5, 5  # Eastward in the south, westward in the north.

@@ -39,7 +39,7 @@ def test_boxes_cover_each_occupied_cell_once(seed, density):
     np.testing.assert_array_equal(covered, occupied)
 
 
-@both_robots
+@pytest.mark.parametrize("robot", [Car(), Planar(), Car(length=0.16, width=0.14, wheelbase=0.1, tail=0.03)])
 @pytest.mark.parametrize("command", [(1.0, 0.0), (1.0, 0.9), (-0.5, 0.4)])
 def test_the_wheels_deliver_the_command(robot, command):
     odometry = hold(Simulator(robot, room(), Pose(5, 3)), command, 1.5)
