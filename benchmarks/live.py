@@ -87,7 +87,10 @@ def latency(training):
                 due = time.monotonic() + (1.5 if busy[-1] else 0.1)
                 probe.demonstrate(scripted_demonstration(demo.NORTH_OF_THE_SHELVES, rng))
 
+        # This script's own Python must not push the nodes off a core. Its DDS threads, which stamp, are unchanged.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         probe.until(lambda: len(probe.answers) > 1500, meanwhile=keep_going)
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
         stolen = psutil.cpu_times_percent().steal
         p50, p99, worst = np.percentile(probe.latencies(), [50, 99, 100])
         print(f"latency, training {np.mean(busy):.0%} of the time: p50 {p50:.1f}, p99 {p99:.1f}, max {worst:.1f} ms")

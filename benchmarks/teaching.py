@@ -27,8 +27,10 @@ def shortest(start, goal):
     return centres[tuple(cheapest_paths(fits, last, MOVES_16).path_from(first).T)]
 
 
-def route(terrain, start, goal):
-    return find_route(terrain, robot, np.array([*start[:2], 0.0]), goal_pose(goal[:2]))
+def route(terrain, path):
+    """Between the ends of `path`, starting along it, since the shortest path pays nothing to turn round."""
+    east, north = path[3] - path[0]
+    return find_route(terrain, robot, np.array([*path[0], np.arctan2(north, east)]), goal_pose(path[-1]))
 
 
 detour, plain = frame.to_local(WAREHOUSE_DETOUR), Terrain(field, robot.footprint)
@@ -40,12 +42,12 @@ for seed in range(5):
     learner = DeepMaxEnt(grid, [path for points in taught for path in grid.match(points).paths], seed)
     list(learner.train())
     terrain, taught = Terrain(field, robot.footprint, learner.cost_map()), frame.to_local(np.vstack(taught))
-    apart = KDTree(taught).query(route(terrain, detour[0], detour[-1]).poses[:, :2])[0].max()
+    apart = KDTree(taught).query(route(terrain, direct).poses[:, :2])[0].max()
 
     lesson, ratios = KDTree(np.vstack([taught, direct])), []
     for start, goal in frame.to_local(random_tasks(map_file("warehouse"), 120, seed)):
         if lesson.query(best := shortest(start, goal))[0].min() > FAR:
-            ratios.append([route(t, start, goal).length / arc_length(best)[-1] for t in (terrain, plain)])
+            ratios.append([route(t, best).length / arc_length(best)[-1] for t in (terrain, plain)])
     (mean, untaught), worst = np.mean(ratios, axis=0), np.max(ratios, axis=0)[0]
     print(
         f"seed {seed}: route within {apart:.2f} m of the demonstrations; {len(ratios)} far routes are {mean:.3f} "

@@ -27,12 +27,13 @@ def hazard(
     clearance = terrain.clearance(poses)
     if clearance.min() < min(terrain.margin, clearance[0] - 1e-6):
         return "an obstacle"
+    seconds = reaction + robot.braking_time(velocity)
     if len(forecasts):
         likeliest = forecasts.mode == 0
-        times = time + np.linspace(0, reaction + robot.braking_time(velocity), len(poses))
+        times = time + np.linspace(0, seconds, len(poses))
         people = forecasts.at(times)[0][likeliest, 1:]
-        before, after = (_gaps(robot, part, people) for part in (poses[:-1], poses[1:]))
-        if ((after < forecasts.radius[likeliest, None] + _GAP_TO_PEOPLE) & (after < before)).any():
+        touching = (after := _gaps(robot, poses[1:], people)) < forecasts.radius[likeliest, None] + _GAP_TO_PEOPLE
+        if touching.any() and (touching & (after < _gaps(robot, poses[:-1], people))).any():
             return "a person or vehicle"
     return ""
 

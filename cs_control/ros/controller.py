@@ -1,8 +1,9 @@
 """The controller node: a command for each odometry message, and a stop when there is none."""
 
 import os
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from builtin_interfaces.msg import Time
@@ -33,7 +34,8 @@ class ControllerNode(ScenarioNode):
             occupancy = read_checked_map(settings)
             self._map = self.writer(topics.MAP)
             self._map.publish(convert.to_grid(self.header(), occupancy.cells, occupancy.resolution, occupancy.origin))
-        self._pilot = pilot = make_pilot(settings, ThreadPoolExecutor(1, initializer=lambda: os.nice(10)).submit)
+        self._worker, self._answering = ThreadPoolExecutor(1, initializer=lambda: os.nice(10)), threading.Lock()
+        self._pilot = pilot = make_pilot(settings, self._submit)
         self._displays = PilotDisplays(self, pilot)
         self._unusable: dict[str, str] = {}
         self._logged: Status | None = None
@@ -51,6 +53,14 @@ class ControllerNode(ScenarioNode):
     def close(self) -> None:
         self._send(self._pilot.stop("shutting down"))
         self._cmd_vel.wait_for_all_acked(Duration(seconds=0.3))
+
+    def _submit(self, job: Callable[[], Any]) -> Future:
+        def between_commands() -> Any:
+            with self._answering:  # Started any sooner, the job would take turns at the GIL with this command.
+                pass
+            return job()
+
+        return self._worker.submit(between_commands)
 
     def _rely_on(self, topic: Topic, use: Callable[[Any], None]) -> None:
         """Subscribe to an input that the robot must not drive without: a bad message stops it until a good one."""
@@ -86,8 +96,10 @@ class ControllerNode(ScenarioNode):
         except InputError as error:
             self._send(self._pilot.refuse(str(error)))
             return
-        if command := self._pilot.command(odometry):
+        with self._answering:
+            command = self._pilot.command(odometry)
             self._send(command, message.header.stamp)
+        if command:
             self._watchdog.reset()
             self._displays.draw(odometry)  # After the command, which must not wait for it.
 

@@ -10,7 +10,10 @@ def arc_length(points: np.ndarray) -> np.ndarray:
 
 def interpolate(at: np.ndarray, knots: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Linear interpolation of every column, holding the end rows."""
-    return np.column_stack([np.interp(at, knots, column) for column in rows.T])
+    place = np.interp(at, knots, np.arange(len(knots)))
+    before = place.astype(int)
+    first = rows[before]
+    return first + (place - before)[:, None] * (rows.take(before + 1, axis=0, mode="clip") - first)
 
 
 def resample(points: np.ndarray, spacing: float) -> np.ndarray:
