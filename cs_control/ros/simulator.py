@@ -30,12 +30,12 @@ class SimulatorNode(ScenarioNode):
         self._simulator = simulator = make_simulator(settings, Terrain(DistanceField(occupancy), settings.footprint))
         simulator.scan()  # Compiled now, so that no tick is late.
         self.listen(topics.cmd_vel(stamped=settings.stamped_cmd_vel), lambda m: simulator.send(convert.from_twist(m)))
-        # The base and the sensors report in turn, so that the nodes which read them do not all wake at once.
-        phases = cycle([self._move, self._sense])
-        self.every(PERIOD / 2, lambda: next(phases)())
+        # Taking turns keeps the nodes from all waking at once. It also has odometry sent by a rested process:
+        # straight after the physics, the scheduler often held the message up for a whole tick.
+        phases = cycle([self._report_state, self._sense, simulator.step])
+        self.every(PERIOD / 3, lambda: next(phases)())
 
-    def _move(self) -> None:
-        self._simulator.step()
+    def _report_state(self) -> None:
         self._odom.publish(convert.to_odometry(self._simulator.odometry(), self.settings.map_frame))
 
     def _sense(self) -> None:
