@@ -16,7 +16,7 @@ from cs_control.settings import Settings
 from cs_control.world.footprint import Footprint
 
 POSE, VELOCITY = slice(0, 3), slice(3, 5)
-X, Y, YAW, SPEED, TURN = range(5)
+YAW, SPEED, TURN = range(2, 5)
 
 
 class WheeledRobot(Settings):
