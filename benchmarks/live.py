@@ -61,6 +61,10 @@ def announce_often():
             pass
 
 
+def print_stolen():
+    print(f"  a hypervisor took {psutil.cpu_times_percent().steal:.1f}% of the cores' time")
+
+
 def start_up(*arguments):
     with Probe() as probe:
         started = time.monotonic()
@@ -91,7 +95,6 @@ def latency(training):
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         probe.until(lambda: len(probe.answers) > 1500, meanwhile=keep_going)
         os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
-        stolen = psutil.cpu_times_percent().steal
         p50, p99, worst = np.percentile(probe.latencies(), [50, 99, 100])
         print(f"latency, training {np.mean(busy):.0%} of the time: p50 {p50:.1f}, p99 {p99:.1f}, max {worst:.1f} ms")
 
@@ -101,7 +104,7 @@ def latency(training):
         probe.wait(0.6)
         nodes.node("simulator").resume()
         stopped = next(at for _, at, command in probe.answers if command == STOP)
-        print(f"  a hypervisor took {stolen:.1f}% of the cores' time")
+        print_stolen()
         print(f"  stop sent {(stopped - max(probe.sent.values())) / 1e9:.3f} s after the last odometry")
 
 
@@ -137,8 +140,10 @@ def start_ups():
         ("hall", []),
         ("warehouse", [f"map:={map_file('warehouse')}", f"start:={start}", f"goal:={goal}"]),
     ):
+        psutil.cpu_times_percent()
         seconds = [start_up(*arguments) for _ in range(5)]
         print(f"start to first moving command, {name}: median {np.median(seconds):.2f} s, worst {max(seconds):.2f} s")
+        print_stolen()
 
 
 PARTS = {

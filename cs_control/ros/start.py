@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from cs_control.errors import report_failures
 
-_HEAD_START = 1.2  # s that a low-priority node leaves the cores to the controller, which priority alone does not do
+_HEAD_START = 1.8  # s that a low-priority node leaves the cores to the controller, which priority alone does not do
 
 
 def run_node(name: str) -> NoReturn:
