@@ -24,6 +24,7 @@ setup(
         shared("launch", "*.launch.py"),
         shared("config", "*.*"),
         shared("sim/maps", "*.*"),
+        shared("sim/arms", "*.xml"),
     ],
     install_requires=[
         "casadi>=3.8",
@@ -37,6 +38,7 @@ setup(
         "pydantic>=2.7",
         "pyyaml>=6",
         "rich>=13",
+        "rosbags>=0.11",
         "safetensors>=0.4",
         "scipy>=1.11",
         "torch>=2.4",

@@ -7,7 +7,7 @@ both solve its C++ unicycle.
 import casadi as ca
 import crocoddyl
 import numpy as np
-from common import median_seconds
+from common import fewest_iterations, median_seconds
 
 from cs_control.costs.cost import Term
 from cs_control.models.model import Model, Variable
@@ -23,13 +23,6 @@ model = Model(
     lambda s: s.x + s.dt * ca.vertcat(s["speed"] * ca.cos(s["yaw"]), s["speed"] * ca.sin(s["yaw"]), s["yaw_rate"]),
 )
 cost = [Term("state", lambda s: s.x, state_weight**2), Term("control", lambda s: s.u, control_weight**2)]
-SAME = 1e-6
-
-
-def fewest_iterations(solve, target):
-    """Each side is stopped at its first iteration that reaches the target, so stopping rules play no part."""
-    return next((n for n in range(1, 300) if solve(n) <= target), None)
-
 
 for horizon in (56, 100, 1000):
     solver, totals, skipped = Ilqr(Problem(model, cost, horizon), tolerance=0), np.zeros(3), 0
@@ -48,9 +41,7 @@ for horizon in (56, 100, 1000):
             return lambda iterations: (peer.solve(states, controls, iterations, True), peer.cost)[1]
 
         solves = [ours, theirs(crocoddyl.SolverDDP), theirs(crocoddyl.SolverFDDP)]
-        target = (1 + SAME) * min(solve(300) for solve in solves)
-        counts = [fewest_iterations(solve, target) if solve(300) <= target else None for solve in solves]
-        if None in counts:
+        if not (counts := fewest_iterations(solves, same=1e-6, most=300)):
             skipped += 1
             continue
         totals += median_seconds([lambda s=s, n=n: s(n) for s, n in zip(solves, counts, strict=True)], rounds=15)

@@ -6,21 +6,18 @@ import os
 import sys
 import tempfile
 import time
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import psutil
 from common import WAREHOUSE_DETOUR, map_file
+from probe import CMD_VEL, Probe, Up
 from scipy.spatial import KDTree
 
 from cs_control.irl.scripted import scripted_demonstration
 from cs_control.ros import convert, topics
 from cs_control.scenarios import demo
 from cs_control.world.motion import STOP
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
-from probe import CMD_VEL, Probe, Up
 
 
 class Stopwatch(Probe):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-Scenario = Annotated[str, typer.Argument(help="car or planar.", show_default=False)]
+Scenario = Annotated[str, typer.Argument(help="car, planar or arm.", show_default=False)]
 Parameters = Annotated[
     list[str] | None,
     typer.Argument(metavar="[name:=value]...", help="Parameters, as for ros2 launch; see docs/parameters.md."),

@@ -3,18 +3,30 @@ from cs_control.errors import TaskError
 
 
 def run(scenario: Scenario, out: Out, parameters: Parameters = None) -> None:
-    """Drive one seeded episode, with no ROS and as fast as it goes, and write its trajectory and report."""
-    from cs_control.scenarios.config import configure, parse_arguments
-
-    settings = configure(scenario, parse_arguments(parameters or []))
-
-    from cs_control.scenarios.episode import run_episode
-    from cs_control.scenarios.report import SUMMARY, write_report
+    """Run one seeded episode, with no ROS and as fast as it goes, and write its trajectory and report."""
+    from cs_control.scenarios.config import ArmScenario, Wheeled, configure, parse_arguments
+    from cs_control.scenarios.outcome import SUMMARY
     from cs_control.storage.results import check_output
 
+    settings = configure(scenario, parse_arguments(parameters or []))
     check_output(out, SUMMARY, "solve_ms_p99")
-    episode = run_episode(settings)
-    write_report(episode, out)
-    if not episode.success:
-        raise TaskError(f"{episode.outcome}; see {out / 'report.png'}")
-    print(f"reached the goal in {episode.summary()['time_s']:.1f} s with no contact; see {out / 'report.png'}")
+    if isinstance(settings, ArmScenario):
+        from cs_control.scenarios.arm.episode import run_arm_episode
+        from cs_control.scenarios.arm.piloting import describe
+        from cs_control.scenarios.arm.report import write_arm_report
+        from cs_control.scenarios.arm.staging import load_arm
+
+        arm = load_arm(settings)
+        print(describe(settings, arm), flush=True)
+        write_arm_report(reach := run_arm_episode(settings, arm), out)
+        summary = reach.summary()
+    else:
+        from cs_control.scenarios.episode import run_episode
+        from cs_control.scenarios.report import write_report
+
+        assert isinstance(settings, Wheeled)
+        write_report(drive := run_episode(settings), out)
+        summary = drive.summary()
+    if not summary["success"]:
+        raise TaskError(f"{summary['outcome']}; see {out / 'report.png'}")
+    print(f"reached the goal in {summary['time_s']:.1f} s with no contact; see {out / 'report.png'}")

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cs_control.world.forecasts import NOBODY, Forecasts
 from cs_control.world.polyline import interpolate
 
 
@@ -19,6 +20,7 @@ class Observation:
     """Each grid's values and resolution."""
     guesses: Sequence[np.ndarray] = ()
     """Control sequences worth starting from."""
+    forecasts: Forecasts = NOBODY
 
 
 @dataclass(frozen=True)

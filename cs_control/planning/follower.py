@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cs_control.kernels.jit import jit
 from cs_control.models.robots import SPEED, TURN, YAW, WheeledRobot
 from cs_control.planning.route import Leg, Route
+from cs_control.planning.schedule import braking_limits, schedule
 from cs_control.planning.terrain import Terrain
 from cs_control.world.polyline import arc_length, interpolate
 from cs_control.world.pose import wrap
@@ -41,10 +41,7 @@ class _TimedLeg:
         else:
             limit = np.full(len(bend), 0.8 * robot.max_turn(0.0) * _SPIN_RADIUS)
             self.accel = _USED_SHARE * robot.max_turn_change * _SPIN_RADIUS
-        limit[-1] = 0
-        # The square of the fastest speed from which every later limit can still be met by braking.
-        braking = 2 * self.accel * self.along
-        self.squared_limit = np.minimum.accumulate((limit**2 + braking)[::-1])[::-1] - braking
+        self.squared_limit = braking_limits(self.along, limit, self.accel)
         self.table = np.column_stack([leg.poses, bend, np.minimum(terrain.clearance(leg.poses), _MOST_MARGIN)])
 
     def pace(self, state: np.ndarray) -> float:
@@ -91,33 +88,7 @@ class Follower:
     def reference(self, state: np.ndarray, dt: float, steps: int, speed_limit: float) -> Reference:
         leg = self._legs[0]
         start = self._progress, max(0.0, leg.pace(state))
-        along, pace = _schedule(leg.along, leg.squared_limit, *start, leg.accel, float(speed_limit), dt, steps)
+        along, pace = schedule(leg.along, leg.squared_limit, *start, leg.accel, float(speed_limit), dt, steps)
         rows = interpolate(along, leg.along, leg.table)
         rows[:, YAW] += math.tau * round((state[YAW] - rows[0, YAW]) / math.tau)
         return Reference(rows[:, :3], leg.gear * pace, rows[:, 3] * pace, rows[:, 4])
-
-
-@jit
-def _schedule(
-    along: np.ndarray,
-    squared_limit: np.ndarray,
-    progress: float,
-    speed: float,
-    accel: float,
-    speed_limit: float,
-    dt: float,
-    steps: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    places, speeds = np.empty(steps + 1), np.empty(steps + 1)
-    i = 0
-    for k in range(steps + 1):
-        places[k], speeds[k] = progress, speed
-        ahead = min(progress + speed * dt, along[-1])
-        while along[i + 1] < ahead:
-            i += 1
-        # Within a segment, the limit is what braking to its far end allows.
-        allowed = math.sqrt(max(0.0, squared_limit[i + 1]) + 2 * accel * (along[i + 1] - ahead))
-        allowed = min(allowed, math.sqrt(max(squared_limit[i], squared_limit[i + 1], 1e-2 * accel)))
-        speed = min(speed + accel * dt, allowed, speed_limit, (along[-1] - progress) / dt)
-        progress += speed * dt
-    return places, speeds

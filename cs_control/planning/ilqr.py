@@ -1,13 +1,15 @@
-"""Iterative LQR with control limits (Tassa, Mansard and Todorov, 2014)."""
+"""Iterative LQR and differential dynamic programming, with control limits (Tassa, Mansard and Todorov, 2014)."""
 
 import math
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cs_control.kernels.jit import call, jit_in_place
+from cs_control.kernels.memory import aligned_zeros
 from cs_control.planning.box_qp import box_qp
+from cs_control.planning.derivatives import Derivatives, differentiate
 from cs_control.planning.problem import Problem, Trajectory, roll_out
 from cs_control.planning.riccati import RiccatiKernels
 
@@ -16,52 +18,67 @@ _LINE_SEARCH_STEPS = 8
 
 
 class _Workspace(NamedTuple):
-    step: np.ndarray
-    gain: np.ndarray
-    trial: tuple  # states, controls and shares of the line search
-    v_x: np.ndarray
-    v_xx: np.ndarray
-    qp: tuple  # Q_uu, Q_u, and the room below and above the control
-    side: np.ndarray
-    qp_work: np.ndarray
-    damping: np.ndarray
+    """Matrices have `Derivatives`' columns."""
+
+    policy: np.ndarray  # each step's gain, with the step in the control as its value
+    knots: np.ndarray
+    curvature: np.ndarray
+    q: np.ndarray
+    value: np.ndarray
+    last_column: np.ndarray
+    pivot: np.ndarray
     change: np.ndarray
-    inside: np.ndarray
+    damping: np.ndarray
+    qp: np.ndarray  # Q_uu; Q_u; the room below and above the control; the step; the side; scratch
+    trial: tuple  # states, controls and shares of the line search
 
 
 class Ilqr:
     """Stops after `iterations`, or when a step would lower the cost by less than `tolerance` of it."""
 
+    second_order: ClassVar[bool] = False
+
     def __init__(self, problem: Problem, iterations: int = 100, tolerance: float = 1e-9) -> None:
         self.problem, self.iterations, self.tolerance = problem, iterations, tolerance
-        self._kernels = kernels = RiccatiKernels(problem)
-        self._addresses = kernels.terminal.address, kernels.backup.address, kernels.bounded_backup.address
+        self._derivatives = derivatives = Derivatives(problem, second_order=self.second_order)
+        width, curvature = derivatives.width, derivatives.curvature
+        self._riccati = riccati = RiccatiKernels(derivatives.jacobian, width, second_order=self.second_order)
+        kernels = derivatives.terminal, riccati.expand, riccati.solve, riccati.solve_bounded, riccati.back_up
+        self._kernels = *(kernel.address for kernel in kernels), curvature.address if curvature else 0
+
         nx, nu, trial = len(problem.model.states), len(problem.model.controls), problem.new_trajectory(0, None)
-        self.feedback_gain = np.zeros((problem.horizon, nu, nx))
-        """K of the last solve, in u = planned u + K (x - planned x)."""
-        self.iterations_used = 0
         workspace = _Workspace(
-            step=np.zeros((problem.horizon, nu)),
-            gain=self.feedback_gain,
-            trial=(trial.states, trial.controls, trial.shares),
-            v_x=np.zeros((2, nx)),
-            v_xx=np.zeros((2, nx, nx)),
-            qp=(np.zeros((nu, nu)), *np.zeros((3, nu))),
-            side=np.zeros(nu),
-            qp_work=np.zeros((nu + 1, nu)),
+            policy=aligned_zeros((problem.horizon, nu, width)),
+            knots=derivatives.knots,
+            curvature=aligned_zeros((nx + nu, width)),
+            q=aligned_zeros((nx + nu, width)),
+            value=aligned_zeros((nx, width)),
+            last_column=np.eye(width)[nx + nu],
+            pivot=aligned_zeros((width,)),
+            change=aligned_zeros((2, width)),
             damping=np.zeros(1),
-            change=np.zeros(2),
-            inside=np.zeros(1),
+            qp=np.zeros((2 * nu + 6, nu)),
+            trial=(trial.states, trial.controls, trial.shares),
         )
         self._workspace = tuple(workspace)  # Numba takes several microseconds longer to recognise a named tuple.
+        self.feedback_gain = workspace.policy[..., :nx]
+        """K of the last solve, in u = planned u + K (x - planned x)."""
+        self.iterations_used = 0
 
     def solve(self, state: ArrayLike, controls: ArrayLike | None = None) -> Trajectory:
         result = self.problem.new_trajectory(state, controls)
         nominal = result.states, result.controls, result.shares
+        kernels = self._kernels, self._derivatives.compiled
         self.iterations_used = _optimise(
-            self.problem.compiled(), self._addresses, nominal, self._workspace, self.iterations, float(self.tolerance)
+            self.problem.compiled(), kernels, nominal, self._workspace, self.iterations, float(self.tolerance)
         )
         return result
+
+
+class Ddp(Ilqr):
+    """Keeps the dynamics' second derivatives, and so converges quadratically where iLQR is only linear."""
+
+    second_order = True
 
 
 @jit_in_place
@@ -89,25 +106,49 @@ def _optimise(problem: tuple, kernels: tuple, nominal: tuple, arrays: tuple, ite
 def _backward_pass(
     problem: tuple, kernels: tuple, states: np.ndarray, controls: np.ndarray, work: _Workspace
 ) -> tuple[float, float]:
-    """Fill `step` and `gain`. A step of length a should change the cost by a slope + a² curvature; NaN on failure."""
-    _, _, grids, parameters, stages = problem
-    terminal, backup, bounded_backup = kernels
-    horizon, v_x, v_xx = len(controls), work.v_x, work.v_xx
-    call(terminal, grids, parameters, stages[horizon], states[horizon], v_x[horizon & 1], v_xx[horizon & 1])
+    """Fill `policy`. A step of length a should change the cost by a slope + a² curvature; NaN on failure."""
+    grids, parameters, stages = problem[2:5]
+    (terminal, expand, solve, solve_bounded, back_up, second_order), derivatives = kernels
+    horizon, knots, q, value = len(controls), work.knots, work.q, work.value
+    nz = len(q)
+    call(terminal, grids, parameters, stages[horizon], states[horizon], value)
     slope = curvature = 0.0
     for t in range(horizon - 1, -1, -1):
-        now, later = t & 1, (t + 1) & 1  # Two buffers take turns to hold the cost to go.
-        inputs = grids, parameters, stages[t], states[t], controls[t], v_x[later], v_xx[later], work.damping
-        outputs = work.gain[t], v_x[now], v_xx[now], work.change
-        call(backup, *inputs, work.step[t], *outputs, work.inside, *work.qp)
-        if not work.inside[0]:
-            q_uu, q_u, below, above = work.qp
-            if not box_qp(q_uu, q_u, below, above, work.step[t], work.side, work.qp_work):
+        lane = t & (len(knots) - 1)
+        if lane == len(knots) - 1 or t == horizon - 1:
+            differentiate(problem, derivatives, states, controls, t - lane, knots)
+        policy, knot = work.policy[t], knots[lane]
+        if second_order:
+            call(second_order, grids, parameters, stages[t], states[t], controls[t], value, work.curvature)
+        call(expand, grids, value, knot, knot, work.curvature, work.last_column, q)
+        call(solve, grids, q, work.damping, q, policy, work.pivot)
+        if not (work.pivot[0] > 0 and _within_bounds(policy, knot, nz)):
+            if not _find_active_bounds(q, knot, work.damping[0], work.qp):
                 return math.nan, math.nan
-            call(bounded_backup, *inputs, work.step[t], work.side, *outputs)
-        slope += work.change[0]
-        curvature += work.change[1]
+            call(solve_bounded, grids, q, work.damping, work.qp[len(policy) + 4], q, knot, policy)
+        call(back_up, grids, q, policy, q, policy, value, work.change)
+        slope += work.change[0, nz]
+        curvature += work.change[1, nz]
     return slope, curvature
+
+
+@jit_in_place
+def _within_bounds(policy: np.ndarray, knot: np.ndarray, nz: int) -> bool:
+    nu, inside = len(policy), True
+    for i in range(nu):
+        inside &= knot[2 * nz - nu + i, nz] <= policy[i, nz] <= knot[2 * nz + i, nz]
+    return inside
+
+
+@jit_in_place
+def _find_active_bounds(q: np.ndarray, knot: np.ndarray, damping: float, qp: np.ndarray) -> bool:
+    nz, nu = len(q), qp.shape[1]
+    nx = nz - nu
+    for i in range(nu):
+        for j in range(nu):
+            qp[i, j] = q[nx + min(i, j), nx + max(i, j)] + damping * (i == j)
+        qp[nu, i], qp[nu + 1, i], qp[nu + 2, i] = q[nx + i, nz], knot[nx + nz + i, nz], knot[2 * nz + i, nz]
+    return box_qp(qp[:nu], qp[nu], qp[nu + 1], qp[nu + 2], qp[nu + 3], qp[nu + 4], qp[nu + 5 :])
 
 
 @jit_in_place
@@ -119,9 +160,10 @@ def _line_search(
     _copy(states[0], new_states[0])
     length = 1.0
     for _ in range(_LINE_SEARCH_STEPS):
-        for k in range(controls.size):
-            new_controls.flat[k] = controls.flat[k] + length * work.step.flat[k]
-        new_cost = roll_out(problem, new_states, new_controls, new_shares, (work.gain, states))
+        for t in range(len(controls)):
+            for i in range(controls.shape[1]):
+                new_controls[t, i] = controls[t, i] + length * work.policy[t, i, len(work.q)]
+        new_cost = roll_out(problem, new_states, new_controls, new_shares, (work.policy, states))
         if new_cost - cost <= 0.05 * (length * slope + length**2 * curvature):
             _copy(new_states, states)
             _copy(new_controls, controls)

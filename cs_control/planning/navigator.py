@@ -1,15 +1,14 @@
 """Keeping a usable route to the goal as the map, the learned cost and the robot's place change."""
 
 import math
-from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
 
 import numpy as np
 
 from cs_control.errors import InputError, TaskError
 from cs_control.models.robots import POSE, VELOCITY, YAW, WheeledRobot
 from cs_control.planning.follower import Follower
+from cs_control.planning.jobs import Submit, inline
 from cs_control.planning.route import find_route
 from cs_control.planning.terrain import Terrain
 from cs_control.world.cost_map import CostMap
@@ -18,20 +17,8 @@ from cs_control.world.forecasts import NOBODY, Forecasts
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import wrap
 
-Submit = Callable[[Callable[[], Any]], Future]
-
 HEADING_TOLERANCE = 0.2  # rad, for a goal that has a heading
 _STALL_SECONDS, _STALL_METRES = 2.0, 0.1
-
-
-def inline(job: Callable[[], Any]) -> Future:
-    """A `Submit` that does the job at once, which makes a run repeatable."""
-    future: Future = Future()
-    try:
-        future.set_result(job())
-    except (InputError, TaskError) as error:
-        future.set_exception(error)
-    return future
 
 
 class Navigator:

@@ -29,11 +29,12 @@ def observe(
         "margin": reference.margin[:, None],
         "people": people_stages(forecasts, times, reference.poses[:, :2], robot.footprint, people_slots),
         "directions": np.array(len(terrain.learned)),
+        "road_y": np.array(-terrain.frame.y),
         "speed_limit": np.array(speed_limit),
     }
     grids = {"distance": (terrain.field.values, terrain.field.resolution), "learned": (terrain.learned, CELL)}
-
-    return Observation(state, values, grids, _guesses(robot, state, times[1] - times[0], reference, len(forecasts) > 0))
+    guesses = _guesses(robot, state, times[1] - times[0], reference, len(forecasts) > 0)
+    return Observation(state, values, grids, guesses, forecasts)
 
 
 def _guesses(

@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from cs_control.costs.cost import Cost, expand, weight_name
 from cs_control.errors import InputError
+from cs_control.kernels.algebra import clip
 from cs_control.kernels.grids import GridTable
 from cs_control.kernels.jit import call, jit_in_place
 from cs_control.kernels.kernel import Kernel
-from cs_control.models.model import Model, Symbols
+from cs_control.models.model import Engine, Model, Symbols
 from cs_control.settings import unknown_name
 
 
@@ -41,7 +42,10 @@ class Problem:
 
         self.symbols = symbols = Symbols(model)
         x, u = symbols.x, symbols.u
-        self.next_state = ca.SX(model.step(symbols))
+        self.engine = model.step if isinstance(model.step, Engine) else None
+        self._engine_step = self.engine.step_callback() if self.engine else None
+        self.written_step = x if isinstance(model.step, Engine) else ca.SX(model.step(symbols))
+        self.next_state = symbols.solved(self.written_step)
         if self.next_state.shape != x.shape:
             raise InputError(f"the model's step returns shape {self.next_state.shape} for {x.numel()} states")
         self.lower, self.upper = model.control_bounds(symbols)
@@ -65,8 +69,7 @@ class Problem:
 
     def transition(self, wanted: ca.SX) -> list[ca.SX]:
         """The control `wanted` brought within its bounds, the next state, and each term's cost."""
-        # Unlike fmin and fmax, these let a NaN through to be noticed.
-        bounded = ca.if_else(wanted > self.upper, self.upper, ca.if_else(wanted < self.lower, self.lower, wanted))
+        bounded = clip(wanted, self.lower, self.upper)
         return [bounded, *ca.substitute([self.next_state, self.running.shares], [self.symbols.u], [bounded])]
 
     def __contains__(self, name: str) -> bool:
@@ -98,7 +101,8 @@ class Problem:
 
     def compiled(self) -> tuple:
         """What `roll_out` needs of the problem."""
-        return self.step.address, self.finish.address, self.grids.rows, self.parameters, self.stages
+        engine = self._engine_step.address if self._engine_step else 0
+        return self.step.address, self.finish.address, self.grids.rows, self.parameters, self.stages, engine
 
 
 def _views(array: np.ndarray, symbols: dict[str, ca.SX]) -> dict[str, np.ndarray]:
@@ -115,7 +119,7 @@ def roll_out(
     With `feedback`, a pair of gains and nominal states, each control is first corrected for the
     state's distance from the nominal.
     """
-    step, finish, grids, parameters, stages = problem
+    step, finish, grids, parameters, stages, engine = problem
     horizon = len(controls)
     for k in range(len(shares)):
         shares[k] = 0.0
@@ -129,6 +133,8 @@ def roll_out(
                     correction += gain[t, i, j] * (x[j] - nominal[t, j])
                 u[i] += correction
         call(step, grids, parameters, stages[t], x, u, shares, u, states[t + 1], shares)
+        if engine:
+            call(engine, x, u, states[t + 1])
     call(finish, grids, parameters, stages[horizon], states[horizon], shares, shares)
     total = 0.0
     for share in shares:

@@ -1,64 +1,62 @@
-"""One step of the Riccati recursion as kernels, so that a model's sparsity is compiled in."""
+"""One step of the Riccati recursion as kernels whose lanes run across a matrix's columns."""
 
 import casadi as ca
 
+from cs_control.kernels.algebra import solve_symmetric, symmetric
 from cs_control.kernels.kernel import Kernel
-from cs_control.planning.problem import Problem
 
 
 class RiccatiKernels:
-    """With z = (x, u), Q the cost of one step plus the cost to go V, and subscripts for derivatives:
+    """Matrices have `Derivatives`' columns: x, u, and then a gradient or step. With V the cost to go:
 
-    - `terminal` gives V at the last state;
-    - `backup` gives Q from the next V, then the step and feedback gain that minimise it with no
-      bound active, and this V. `inside` says whether that step is valid;
-    - `bounded_backup` replaces those results once a box QP has found the step and active bounds.
+    - `expand` gives Q, the cost of one step plus the next V;
+    - `solve` gives the gain and step that minimise Q with no bound active, and the least pivot;
+    - `solve_bounded` gives them once a box QP has found which `side` holds each control;
+    - `back_up` gives this V, and the first- and second-order change in cost.
+
+    A product needs its left factor's entries and its right factor's rows, so a kernel is often
+    passed one array twice: as uniform entries, and as rows.
     """
 
-    def __init__(self, problem: Problem) -> None:
-        x, u = problem.symbols.x, problem.symbols.u
-        nx, nu = x.numel(), u.numel()
-        z = ca.vertcat(x, u)
-        v_x, v_xx, damping = ca.SX.sym("v_x", nx), ca.SX.sym("v_xx", nx, nx), ca.SX.sym("damping")
-        f_z = ca.jacobian(problem.next_state, z)
-        q_z = problem.running.gradient + f_z.T @ v_x
-        q_zz = _symmetric(problem.running.hessian + f_z.T @ (_symmetric(v_xx) @ f_z))
-        damped = q_zz[nx:, nx:] + damping * ca.SX.eye(nu)
-        room_below, room_above = problem.lower - u, problem.upper - u
-        inputs = [*problem.data_symbols, x, u, v_x, v_xx, damping]
+    def __init__(self, jacobian: ca.SX, width: int, *, second_order: bool) -> None:
+        nx, nz = jacobian.shape
+        nu = nz - nx
+        knot, knot_rows = _both_ways(nx + nz + 2 * nu, width)
+        (q, q_rows), (policy, policy_rows) = _both_ways(nz, width), _both_ways(nu, width)
+        value, curvature_rows = ca.SX.sym("value", nx, width), ca.SX.sym("curvature", nz)
+        last_column, damping, side = ca.SX.sym("last_column"), ca.SX.sym("damping"), ca.SX.sym("side", nu)
+        f_rows, cost_rows, lower_rows, upper_rows = ca.vertsplit(knot_rows, [0, nx, nx + nz, 2 * nz, 2 * nz + nu])
 
-        solution, pivots = _solve(damped, -ca.horzcat(q_z[nx:], q_zz[nx:, :nx]))
-        step, gain = solution[:, 0], solution[:, 1:]
-        inside = ca.logic_all(ca.vertcat(pivots > 0, step >= room_below, step <= room_above))
-        self.backup = Kernel(
-            inputs, [step, gain, *_cost_to_go(q_z, q_zz, step, gain), inside, damped, q_z[nx:], room_below, room_above]
+        f_z = ca.SX(nx, nz)
+        for row, column, entry in zip(*jacobian.sparsity().get_triplet(), jacobian.nonzeros(), strict=True):
+            f_z[row, column] = entry if entry.is_constant() else knot[row, column]
+        pulled_back = f_z.T @ (symmetric(value[:, :nx]) @ f_rows + value[:, nz] * last_column)
+        self.expand = Kernel(
+            [value, knot, knot_rows, curvature_rows, last_column],
+            [cost_rows + pulled_back + (curvature_rows if second_order else 0)],
+            lanes=width,
+            uniform=[0, 1],
         )
 
+        q_uu = symmetric(q[nx:, nx:nz])
+        damped = q_uu + damping * ca.SX.eye(nu)
+        solution, pivots = solve_symmetric(damped, -q_rows[nx:])
+        self.solve = Kernel([q, damping, q_rows], [solution, ca.mmin(pivots)], lanes=width, uniform=[0, 1])
+
         # A control held by a bound follows that bound as the state varies.
-        step, side = ca.SX.sym("step", nu), ca.SX.sym("side", nu)
         free = ca.diag(side == 0)
-        held = ca.diag(side < 0) @ ca.jacobian(problem.lower, x) + ca.diag(side > 0) @ ca.jacobian(problem.upper, x)
-        gain = held + _solve(free @ damped @ free + ca.diag(side != 0), -free @ (q_zz[nx:, :nx] + damped @ held))[0]
-        self.bounded_backup = Kernel([*inputs, step, side], [gain, *_cost_to_go(q_z, q_zz, step, gain)])
+        held = ca.if_else(side < 0, lower_rows, ca.if_else(side > 0, upper_rows, 0))
+        solution, _ = solve_symmetric(free @ damped @ free + ca.diag(side != 0), -free @ (q_rows[nx:] + damped @ held))
+        self.solve_bounded = Kernel(
+            [q, damping, side, q_rows, knot_rows], [held + solution], lanes=width, uniform=[0, 1, 2]
+        )
 
-        self.terminal = Kernel([*problem.data_symbols, x], [problem.final.gradient, problem.final.hessian])
-
-
-def _symmetric(matrix: ca.SX) -> ca.SX:
-    """Mirror the upper triangle, so that the lower one is never computed."""
-    return ca.triu2symm(ca.triu(matrix))
-
-
-def _solve(matrix: ca.SX, right: ca.SX) -> tuple[ca.SX, ca.SX]:
-    """The solution of a symmetric system, and pivots that are all positive if it is definite."""
-    pivots, upper, order = ca.ldl(_symmetric(ca.densify(matrix)), False)
-    return ca.ldl_solve(ca.densify(right), pivots, upper, order), pivots
+        # This form is valid for any step and gain, damped or not.
+        pushed = q_uu @ policy_rows
+        rows = q_rows[:nx] + q[nx:, :nx].T @ policy_rows + policy[:, :nx].T @ (pushed + q_rows[nx:])
+        change = ca.vertcat(ca.dot(policy[:, nz], q_rows[nx:]), ca.dot(policy[:, nz], pushed) / 2)
+        self.back_up = Kernel([q, policy, q_rows, policy_rows], [rows, change], lanes=width, uniform=[0, 1])
 
 
-def _cost_to_go(q_z: ca.SX, q_zz: ca.SX, step: ca.SX, gain: ca.SX) -> list[ca.SX]:
-    """V_x, V_xx, and the first- and second-order change in cost. Valid for any step and gain, damped or not."""
-    nx = gain.size2()
-    q_x, q_u, q_xx, q_ux, q_uu = q_z[:nx], q_z[nx:], q_zz[:nx, :nx], q_zz[nx:, :nx], q_zz[nx:, nx:]
-    v_x = q_x + gain.T @ (q_uu @ step + q_u) + q_ux.T @ step
-    v_xx = _symmetric(q_xx + gain.T @ (q_uu @ gain + q_ux) + q_ux.T @ gain)
-    return [v_x, v_xx, ca.vertcat(ca.dot(step, q_u), ca.dot(step, q_uu @ step) / 2)]
+def _both_ways(rows: int, width: int) -> tuple[ca.SX, ca.SX]:
+    return ca.SX.sym("entries", rows, width), ca.SX.sym("rows", rows)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from cs_control.kernels.jit import call, jit_in_place
 from cs_control.kernels.kernel import Kernel
+from cs_control.kernels.memory import aligned_zeros
 from cs_control.kernels.target import host
 from cs_control.planning.problem import Problem, Trajectory
 from cs_control.planning.samplers import Sampler
@@ -47,6 +48,8 @@ class SamplingSolver:
         blend = np.take_along_axis(self._basis, self._earlier[:, None] + [0, 1], axis=1)
         self._blend = (self._noise[:, None] * blend[:, None, :]).astype(np.float32)  # (horizon, controls, 2)
         self._step, self._finish = _kernels(problem, host().lanes(np.float32))
+        shapes = (len(problem.model.states),), (knots, len(controls))
+        self._block = [aligned_zeros((*shape, self._step.lanes), np.float32) for shape in shapes]
         self._last: tuple[Trajectory, np.ndarray] | None = None
 
     def solve(self, state: ArrayLike, controls: ArrayLike | None = None) -> Trajectory:
@@ -77,8 +80,12 @@ class SamplingSolver:
         kernels = self._step.address, self._finish.address, problem.grids.rows, parameters, stages
         lanes = self._step.lanes
         costs = np.zeros((-(-samples // lanes), lanes), np.float32)
-        block = np.empty((len(state), lanes), np.float32), np.empty((knots, controls, lanes), np.float32)
-        _add_costs(kernels, state, mean, perturbations, self._earlier, self._blend, *block, costs)
+        supplied = np.zeros((0, 0, 0), np.float32)
+        if problem.engine:
+            offsets = np.tensordot(self._basis, perturbations * self._noise[:, None], 1)
+            supplied = problem.engine.rollouts(centre.states[0], centre.controls[..., None] + offsets)
+            supplied = np.ascontiguousarray(supplied, np.float32)
+        _add_costs(kernels, state, mean, perturbations, self._earlier, self._blend, supplied, *self._block, costs)
         return costs.ravel()[:samples]
 
     def examples(self, count: int) -> list[Trajectory]:
@@ -125,11 +132,15 @@ def _add_costs(
     perturbations: np.ndarray,
     earlier: np.ndarray,
     blend: np.ndarray,
+    supplied: np.ndarray,
     x: np.ndarray,
     noise: np.ndarray,
     costs: np.ndarray,
 ) -> None:
-    """Roll out one block of lanes at a time, with `x` and `noise` as that block's scratch."""
+    """Roll out one block of lanes at a time, with `x` and `noise` as that block's scratch.
+
+    With an engine, `supplied` holds the states and the kernel adds only their costs.
+    """
     step, finish, grids, parameters, stages = kernels
     knots, controls, samples = perturbations.shape
     lanes = costs.shape[1]
@@ -145,4 +156,8 @@ def _add_costs(
         for t in range(len(mean)):
             k = earlier[t]
             call(step, grids, parameters, stages[t], mean[t], blend[t], noise[k], noise[k + 1], x, total, x, total)
+            if len(supplied):
+                for i in range(len(state)):
+                    for lane in range(lanes):
+                        x[i, lane] = supplied[t, i, min(block * lanes + lane, samples - 1)]
         call(finish, grids, parameters, stages[len(mean)], x, total, total)

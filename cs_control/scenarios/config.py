@@ -1,18 +1,21 @@
 """Each scenario's parameters. Launch arguments, ROS parameters and the reference page all come from here."""
 
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
-from cs_control.costs.weights import NavigationWeights
+from cs_control.costs.weights import ArmWeights, NavigationWeights
 from cs_control.errors import InputError
+from cs_control.models.arm_settings import ArmSettings
 from cs_control.models.robots import Car, Planar, WheeledRobot
 from cs_control.settings import Settings, unknown_name
 from cs_control.storage.share import shared_file
 from cs_control.storage.text import read_yaml
+from cs_control.world import road, solids
 
 
 def _as_text(value: Any) -> Any:
@@ -29,9 +32,35 @@ def _pose(value: Any) -> Any:
     return value
 
 
+def _hand_goal(values: tuple[float, ...]) -> tuple[float, ...]:
+    solids.hand_goal(values)
+    return values
+
+
+def _listed_obstacles(value: Any) -> Any:
+    """ROS has no lists of lists, so they also come as text. A single obstacle needs no outer list."""
+    rows = _yaml_value("obstacles", value) if isinstance(value, str) else value
+    return [rows] if isinstance(rows, list) and rows and not isinstance(rows[0], list | tuple) else rows
+
+
+def _obstacles(rows: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], ...]:
+    if len([solids.obstacle(row) for row in rows]) > solids.MAX_OBSTACLES:
+        raise ValueError(f"the limit is {solids.MAX_OBSTACLES} obstacles")
+    return rows
+
+
 FilePath = Annotated[Path, BeforeValidator(_as_text), AfterValidator(_absolute)]
 Place = Annotated[tuple[float, ...], BeforeValidator(_pose)]
+HandPlace = Annotated[tuple[float, ...], AfterValidator(_hand_goal)]
+Obstacles = Annotated[
+    tuple[tuple[float, ...], ...],
+    BeforeValidator(_listed_obstacles),
+    AfterValidator(_obstacles),
+    PlainSerializer(json.dumps, when_used="json"),
+]
+SolverName = Literal["mppi", "cem", "shooting", "ilqr", "ddp"]
 
+_ROAD = "sim/maps/road.yaml"
 HALL_START, HALL_GOAL = (2.5, 3.0, 0.0), (17.5, 3.0)
 
 
@@ -58,8 +87,8 @@ class Scenario(Settings):
     """A folder written by `cs-control learn`. Live lessons are learned on top of it."""
     seed: int = Field(0, ge=0, lt=2**63)
     """Seed of everything random."""
-    solver: Literal["mppi", "cem", "shooting", "ilqr"] = "mppi"
-    """The optimiser inside MPC: `mppi`, `cem`, `shooting` or `ilqr`."""
+    solver: SolverName = "mppi"
+    """The optimiser inside MPC: `mppi`, `cem`, `shooting`, `ilqr` or `ddp`."""
     samples: int = Field(512, ge=16, le=100_000)
     """Rollouts in each iteration of a sampling solver."""
     horizon: int = Field(56, ge=8, le=1000)
@@ -67,7 +96,13 @@ class Scenario(Settings):
     dt: float = Field(0.05, ge=0.005, le=0.25)
     """Length of one step, s."""
     delay: float = Field(0.0, ge=0, le=2)
-    """Time from a command to the wheels, s. The simulator adds it and the controller plans for it."""
+    """Time from a command to the motors, s. The simulator adds it and the controller plans for it."""
+    map_frame: str = Field("map", min_length=1)
+    """The frame of the map or the arm's model, and of states, goals, tracks, obstacles and demonstrations."""
+
+    def implied(self) -> dict[str, Any]:
+        """The defaults that depend on other values."""
+        return {}
 
 
 class Wheeled(Scenario, NavigationWeights, WheeledRobot):
@@ -81,10 +116,10 @@ class Wheeled(Scenario, NavigationWeights, WheeledRobot):
     """Simulated people. The built-in hall has 4."""
     tracks: FilePath | None = None
     """A table of `t,id,x,y` to replay instead of walkers."""
+    traffic: int | None = Field(None, ge=0, le=40)
+    """Scripted cars. Giving this, even as 0, puts the robot on the built-in three-lane road."""
     forecaster: Literal["constant_velocity", "none"] = "constant_velocity"
     """`constant_velocity`, or `none`, with which the controller does not see people."""
-    map_frame: str = Field("map", min_length=1)
-    """The frame of the map, odometry, goals, tracks and demonstrations."""
     stamped_cmd_vel: bool = True
     """Send `TwistStamped` on `cmd_vel`; `false` sends `Twist`."""
 
@@ -92,7 +127,18 @@ class Wheeled(Scenario, NavigationWeights, WheeledRobot):
     def _one_kind_of_people(self) -> Self:
         if self.tracks and self.walkers:
             raise ValueError("give tracks or walkers, not both")
+        other_map = self.map and self.map != shared_file(_ROAD)
+        if self.traffic is not None and (self.tracks or self.walkers or other_map):
+            raise ValueError("traffic drives on the built-in road, and cannot be mixed with map, tracks or walkers")
         return self
+
+    def implied(self) -> dict[str, Any]:
+        if not self.sim:
+            return {"max_speed": 0.5} | ({"max_yaw_rate": 1.0} if self.spins else {})
+        if self.traffic is not None:
+            return {"map": shared_file(_ROAD), "start": road.START, "goal": road.GOAL}
+        hall = {"map": shared_file("sim/maps/hall.yaml"), "start": HALL_START, "goal": HALL_GOAL}
+        return {} if self.map else hall | {"walkers": 0 if self.tracks else 4}
 
 
 class CarScenario(Car, Wheeled):
@@ -103,25 +149,64 @@ class PlanarScenario(Planar, Wheeled):
     name = "planar"
 
 
-SCENARIOS: dict[str, type[Wheeled]] = {kind.name: kind for kind in (CarScenario, PlanarScenario)}
+class ArmScenario(Scenario, ArmWeights, ArmSettings):
+    name = "arm"
+
+    solver: SolverName = Field("ilqr", description=Scenario.model_fields["solver"].description)
+    horizon: int = Field(20, ge=8, le=1000, description=Scenario.model_fields["horizon"].description)
+    dt: float = Field(0.04, ge=0.005, le=0.25, description=Scenario.model_fields["dt"].description)
+    map_frame: str = Field("world", min_length=1, description=Scenario.model_fields["map_frame"].description)
+    model: FilePath | None = None
+    """An MJCF or URDF file. By default the built-in arm, or with `sim:=false` what arrives on `robot_description`."""
+    robot_description: str | None = None
+    """The URDF itself, in place of `model`."""
+    start: tuple[float, ...] | None = None
+    """The simulated arm's joint positions. By default the `home` keyframe, or else zeros."""
+    goal: HandPlace | None = None
+    """`[x,y,z]` or `[x,y,z,qx,qy,qz,qw]`. Only the built-in arm has a default, which `null` turns off."""
+    obstacles: Obstacles | None = None
+    """Spheres `[x,y,z,radius]` and boxes `[x,y,z,length,width,height]`, in a list. A box may end in a quaternion."""
+    push: str | None = None
+    """A free body to push to `goal`, by CEM in the MuJoCo engine. The built-in arm has a `puck`."""
+    command: Literal["joint_trajectory", "joint_commands"] = "joint_trajectory"
+    """The topic to command: `joint_trajectory`, or positions on `joint_commands`."""
+
+    @model_validator(mode="after")
+    def _one_model(self) -> Self:
+        if self.model and self.robot_description:
+            raise ValueError("give model or robot_description, not both")
+        return self
+
+    def implied(self) -> dict[str, Any]:
+        values: dict[str, Any] = {"solver": "cem", "samples": 48, "horizon": 14} if self.push else {}
+        if not self.sim:
+            return values | {"speed_scale": 0.25}
+        if self.model or self.robot_description:
+            return values
+        if self.push:
+            return values | {"model": shared_file("sim/arms/puck.xml"), "goal": (0.45, 0.2, 0.02)}
+        values["model"] = shared_file("sim/arms/arm.xml")
+        task = {"goal": (0.4, 0.35, 0.25, 0, 1, 0, 0), "obstacles": [(0.52, 0, 0.21, 0.3, 0.06, 0.42)]}
+        return values if "goal" in self.model_fields_set else values | task
+
+
+SCENARIOS: dict[str, type[Scenario]] = {kind.name: kind for kind in (CarScenario, PlanarScenario, ArmScenario)}
 PARAMS_FILE = "params_file"
+Kind = TypeVar("Kind", bound=Scenario)
 
 
-def configure(scenario: str, values: Mapping[str, Any]) -> Wheeled:
+def configure(scenario: str, values: Mapping[str, Any]) -> Scenario:
     """Validate users' values, and fill in the defaults that depend on others."""
     if scenario not in SCENARIOS:
         raise unknown_name("scenario", scenario, SCENARIOS)
-    kind, given = SCENARIOS[scenario], dict(values)
+    return configure_as(SCENARIOS[scenario], values)
+
+
+def configure_as(kind: type[Kind], values: Mapping[str, Any]) -> Kind:
+    given = dict(values)
     if PARAMS_FILE in given:
         given = _read_parameters(Path(given.pop(PARAMS_FILE)).expanduser()) | given
-    settings = kind.parse(given)
-    implied: dict[str, Any] = {}
-    if not settings.sim:
-        implied = {"max_speed": 0.5} | ({"max_yaw_rate": 1.0} if kind is PlanarScenario else {})
-    elif settings.map is None:
-        implied = {"map": shared_file("sim/maps/hall.yaml"), "start": HALL_START, "goal": HALL_GOAL}
-        implied["walkers"] = 0 if settings.tracks else 4
-    return kind.parse(implied | given)
+    return kind.parse(kind.parse(given).implied() | given)
 
 
 def parse_arguments(arguments: Iterable[str]) -> dict[str, Any]:
@@ -136,10 +221,11 @@ def parse_arguments(arguments: Iterable[str]) -> dict[str, Any]:
 
 
 def parse_value(name: str, text: str) -> Any:
-    """A list for the parameters that take one. All else stays text, for its own field to convert."""
-    field = next((kind.model_fields[name] for kind in SCENARIOS.values() if name in kind.model_fields), None)
-    if field is None or Place not in get_args(field.annotation):
-        return text
+    """A list or null for the parameters that take one. All else stays text, for its own field to convert."""
+    return _yaml_value(name, text) if name in ("start", "goal", "floor") else text
+
+
+def _yaml_value(name: str, text: str) -> Any:
     try:
         return yaml.safe_load(text)
     except yaml.YAMLError:

@@ -9,6 +9,7 @@ from cs_control.errors import InputError
 from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.planning.status import Mode
 from cs_control.scenarios.config import Wheeled
+from cs_control.scenarios.outcome import Outcome
 from cs_control.scenarios.piloting import make_pilot
 from cs_control.scenarios.staging import make_simulator
 from cs_control.storage.maps import read_map
@@ -20,45 +21,31 @@ TRAJECTORY_COLUMNS = ("t", "x", "y", "yaw", "speed", "yaw_rate", "command_speed"
 
 
 @dataclass
-class Episode:
+class Episode(Outcome):
     """What happened, in the map frame."""
 
     settings: Wheeled
     occupancy: OccupancyMap
     cost: CostMap | None
-    outcome: str = "out of time"
-    arrived: bool = False
-    collisions: int = 0
     route: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)))
     rows: list[tuple[float, ...]] = field(default_factory=list)
     agents: list[tuple[float, int, float, float]] = field(default_factory=list)
-    solve_seconds: list[float] = field(default_factory=list)
 
     @property
     def trajectory(self) -> np.ndarray:
         """The true state and the command that answered it, under `TRAJECTORY_COLUMNS`."""
         return np.array(self.rows)
 
-    @property
-    def success(self) -> bool:
-        return self.arrived and not self.collisions
-
     def summary(self) -> dict[str, Any]:
-        trajectory, milliseconds = self.trajectory, 1e3 * np.array(self.solve_seconds or [0.0])
+        trajectory = self.trajectory
         assert self.settings.goal
-        return {
-            "success": self.success,
-            "outcome": self.outcome,
-            "collisions": self.collisions,
-            "time_s": round(trajectory[-1, 0], 3),
-            "distance_m": round(arc_length(trajectory[:, 1:3])[-1], 3),
-            "route_m": round(arc_length(self.route)[-1], 3),
-            "goal_error_m": round(float(np.linalg.norm(trajectory[-1, 1:3] - self.settings.goal[:2])), 4),
-            "solve_ms_p50": round(np.percentile(milliseconds, 50), 3),
-            "solve_ms_p99": round(np.percentile(milliseconds, 99), 3),
-            "scenario": self.settings.name,
-            "settings": self.settings.model_dump(mode="json"),
-        }
+        return self._summary(
+            self.settings,
+            trajectory[-1, 0],
+            distance_m=round(arc_length(trajectory[:, 1:3])[-1], 3),
+            route_m=round(arc_length(self.route)[-1], 3),
+            goal_error_m=round(float(np.linalg.norm(trajectory[-1, 1:3] - self.settings.goal[:2])), 4),
+        )
 
 
 def run_episode(settings: Wheeled) -> Episode:
@@ -77,7 +64,7 @@ def run_episode(settings: Wheeled) -> Episode:
     episode, time_limit = Episode(settings, occupancy, navigator.terrain.cost), 30.0
     while simulator.time < time_limit:
         odometry, agents = simulator.odometry(), simulator.agents()
-        if forecaster and (agents or settings.tracks):
+        if forecaster and (agents or settings.tracks or settings.traffic):
             pilot.set_forecasts(forecaster.forecast(odometry.time, agents))
         command = pilot.command(odometry)
         assert command
@@ -96,7 +83,5 @@ def run_episode(settings: Wheeled) -> Episode:
             break
         simulator.send(command)
         simulator.step()
-    episode.collisions = int(simulator.collisions)
-    if episode.collisions:
-        episode.outcome += f", after {episode.collisions} contact{'s' * (episode.collisions > 1)}"
+    episode.count_contacts(simulator.collisions)
     return episode

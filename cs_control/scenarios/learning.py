@@ -48,12 +48,8 @@ def read_course(tables: Sequence[Path], map_file: Path | None) -> Course:
 
 def write_learned(course: Course, cost: CostMap, folder: Path) -> None:
     save_cost(folder, cost, method="deep", demonstration_count=len(course.demonstrations))
-    figure = pictures.new_figure(10, 8)
-    axes = figure.subplots()
-    pictures.draw_map(axes, course.grid.field.occupancy, cost)
-    pictures.draw_paths(axes, [one.points for one in course.demonstrations], "demonstrations", pictures.DEMONSTRATED)
-    pictures.legend(axes)
-    pictures.save_figure(folder / "report.png", figure)
+    taught = [one.points for one in course.demonstrations]
+    pictures.save_lesson(folder / "report.png", course.grid.field.occupancy, cost, taught)
 
 
 def _open_ground(points: np.ndarray) -> OccupancyMap:

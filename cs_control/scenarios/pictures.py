@@ -37,8 +37,8 @@ def draw_paths(axes: Axes, paths: Sequence[np.ndarray], label: str, colour: str,
         axes.plot(path[:, 0], path[:, 1], color=colour, linewidth=width, label=None if k else label)
 
 
-def draw_drive(axes: Axes, points: np.ndarray) -> None:
-    draw_paths(axes, [points], "driven", DRIVEN, 2)
+def draw_drive(axes: Axes, points: np.ndarray, label: str = "driven") -> None:
+    draw_paths(axes, [points], label, DRIVEN, 2)
     axes.plot(*points[0], "o", color=DRIVEN, markerfacecolor="white", label="start")
     axes.plot(*points[-1], "*", color=DRIVEN, markersize=11, label="end")
 
@@ -55,6 +55,15 @@ def save_figure(path: Path, figure: Figure) -> None:
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=100, bbox_inches="tight")
     write_atomically(path, image.getvalue())
+
+
+def save_lesson(path: Path, occupancy: OccupancyMap, cost: CostMap, demonstrations: Sequence[np.ndarray]) -> None:
+    figure = new_figure(10, 8)
+    axes = figure.subplots()
+    draw_map(axes, occupancy, cost)
+    draw_paths(axes, demonstrations, "demonstrations", DEMONSTRATED)
+    legend(axes)
+    save_figure(path, figure)
 
 
 def _draw_grid(axes: Axes, values: np.ndarray, resolution: float, origin: Pose, **style: object) -> AxesImage:

@@ -6,38 +6,25 @@ from collections.abc import Callable
 import numpy as np
 
 from cs_control.costs.navigation import navigation_cost
+from cs_control.costs.style import style_terms
 from cs_control.models.wheeled import wheeled_model
-from cs_control.planning.ilqr import Ilqr
+from cs_control.planning.controller import Controller
+from cs_control.planning.jobs import Submit, inline
 from cs_control.planning.mpc import Mpc
-from cs_control.planning.navigator import Navigator, Submit, inline
+from cs_control.planning.navigator import Navigator
 from cs_control.planning.pilot import Pilot
 from cs_control.planning.problem import Problem
 from cs_control.planning.route import check_goal, goal_pose
-from cs_control.planning.samplers import Cem, Mppi, RandomShooting, Sampler
-from cs_control.planning.sampling import SamplingSolver
-from cs_control.planning.solver import Solver
+from cs_control.planning.styled import Styled
 from cs_control.planning.terrain import Terrain
-from cs_control.scenarios.config import Scenario, Wheeled
-from cs_control.storage.costs import load_cost
+from cs_control.scenarios.config import Wheeled
+from cs_control.scenarios.solvers import make_solver
+from cs_control.storage.costs import load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.world.distance import DistanceField
 from cs_control.world.motion import Odometry
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose
-
-# Each sampler with its iterations in one control cycle.
-_SAMPLERS: dict[str, tuple[Callable[[], Sampler], int]] = {
-    "mppi": (Mppi, 1),
-    "cem": (Cem, 2),
-    "shooting": (RandomShooting, 1),
-}
-
-
-def make_solver(settings: Scenario, problem: Problem) -> Solver:
-    if settings.solver == "ilqr":
-        return Ilqr(problem, iterations=8, tolerance=1e-4)
-    sampler, iterations = _SAMPLERS[settings.solver]
-    return SamplingSolver(problem, sampler(), settings.samples, iterations, seed=settings.seed)
 
 
 def read_checked_map(settings: Wheeled) -> OccupancyMap:
@@ -54,14 +41,19 @@ def read_checked_map(settings: Wheeled) -> OccupancyMap:
 def make_pilot(settings: Wheeled, submit: Submit = inline, clock: Callable[[], float] = time.monotonic) -> Pilot:
     """A pilot that has its goal and saved cost, and waits for a map and odometry."""
     navigator = Navigator(settings, submit)
-    if settings.cost:
-        navigator.set_cost(load_cost(settings.cost))
+    cost, style = load_wheeled_cost(settings.cost)
+    navigator.set_cost(cost)
     if settings.goal:
         navigator.set_goal(goal_pose(settings.goal))
-    problem = Problem(wheeled_model(settings, settings.dt), navigation_cost(settings, settings), settings.horizon)
-    mpc = Mpc(make_solver(settings, problem))
+    model, terms = wheeled_model(settings, settings.dt), navigation_cost(settings, settings)
+    mpc = Mpc(make_solver(settings, Problem(model, terms, settings.horizon)))
     _rehearse(settings, mpc)
-    return Pilot(settings, mpc, navigator, mpc.offsets, settings.delay, clock)
+    controller: Controller = mpc
+    if style:
+        kept = [term for term in terms if term.name in ("effort", "obstacles", "people")]
+        styled = Problem(model, [*kept, *style_terms(settings, style)], settings.horizon)
+        controller = Styled(mpc, Mpc(make_solver(settings, styled)))
+    return Pilot(settings, controller, navigator, mpc.offsets, settings.delay, clock)
 
 
 def _rehearse(settings: Wheeled, mpc: Mpc) -> None:

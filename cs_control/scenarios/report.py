@@ -8,10 +8,9 @@ import numpy as np
 from cs_control.atomic import write_atomically
 from cs_control.scenarios import pictures
 from cs_control.scenarios.episode import TRAJECTORY_COLUMNS, Episode
+from cs_control.scenarios.outcome import SUMMARY
 from cs_control.storage import tracks
 from cs_control.storage.tables import write_table
-
-SUMMARY = "summary.json"
 
 
 def write_report(episode: Episode, folder: Path) -> None:

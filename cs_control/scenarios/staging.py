@@ -8,6 +8,7 @@ from cs_control.planning.terrain import Terrain
 from cs_control.scenarios.config import Wheeled
 from cs_control.simulation.crowds import Crowd, Replay, Walkers
 from cs_control.simulation.simulator import Simulator
+from cs_control.simulation.traffic import Traffic
 from cs_control.storage.tracks import read_tracks
 from cs_control.world.pose import Pose
 
@@ -31,6 +32,8 @@ def make_simulator(settings: Wheeled, terrain: Terrain) -> Simulator:
         crowd = Replay(read_tracks(settings.tracks), frame)
         if crowd.size > _MOST_REPLAYED:
             raise InputError(f"{settings.tracks} has {crowd.size} people at once; the limit is {_MOST_REPLAYED}")
+    elif settings.traffic:
+        crowd = Traffic(settings.traffic, frame, Pose(*start), settings.seed)
     elif settings.walkers:
         crowd = Walkers(settings.walkers, field, settings.footprint, Pose(*start), settings.seed)
     return Simulator(settings, field.occupancy, Pose(*frame.to_parent(start)), crowd, settings.delay)

@@ -14,18 +14,23 @@ from cs_control.world.polyline import interpolate
 from cs_control.world.pose import Pose
 from cs_control.world.tracks import PERSON_RADIUS, Agent, Track
 
+_PERSON = f'type="capsule" size="{PERSON_RADIUS} 0.85"'
 _CELL = 0.25  # m, of the grid that walkers find their way on
 
 
 class Crowd(Protocol):
     size: int
-    """The most people present at once."""
+    """The most agents present at once."""
+    shape: str
+    """Each one's geom, as MJCF attributes."""
 
     def advance(self, time: float, robot: Pose) -> list[Agent]: ...
 
 
 class Replay:
     """Recorded people, who ignore the robot. The recording starts when the simulation does."""
+
+    shape = _PERSON
 
     def __init__(self, tracks: list[Track], frame: Pose) -> None:
         self._tracks, self._frame = tracks, frame
@@ -53,6 +58,8 @@ class _Walker:
 
 class Walkers:
     """People who walk between random places. They step aside only at the last moment, and never walk into the robot."""
+
+    shape = _PERSON
 
     def __init__(self, count: int, walls: DistanceField, footprint: Footprint, robot: Pose, seed: int) -> None:
         self.size, self._walls, self._footprint = count, walls, footprint

@@ -9,18 +9,18 @@ import numpy as np
 from cs_control.models.robots import WheeledRobot
 from cs_control.simulation import lidar
 from cs_control.simulation.chassis import FLOOR, SOLID, body_mjcf, chassis_for
+from cs_control.simulation.contacts import ContactCounter
 from cs_control.simulation.crowds import Crowd
 from cs_control.simulation.walls import rectangles
 from cs_control.world.motion import STOP, Command, Odometry
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose, yaw_of
-from cs_control.world.tracks import PERSON_RADIUS, Agent
+from cs_control.world.tracks import Agent
 
 PERIOD = 0.05  # s between observations
 COMMAND_TIMEOUT = 0.3  # s after which the base brakes, as real ones do
 _TIMESTEP = 0.005
 _SERVO_STEPS = 2
-_CONTACT_GAP = 0.5  # s apart after which touching the same thing is a new contact
 _OFFSTAGE = (0.0, 0.0, 50.0)
 
 
@@ -32,7 +32,7 @@ class Simulator:
     ) -> None:
         self._occupancy, self._crowd, self._delay = occupancy, crowd, delay
         self._chassis = chassis_for(robot)
-        people = f'<body mocap="true"><geom type="capsule" size="{PERSON_RADIUS} 0.85" {SOLID}/></body>'
+        people = f'<body mocap="true"><geom {crowd.shape} {SOLID}/></body>' * crowd.size if crowd else ""
         self.model = mujoco.MjModel.from_xml_string(f"""
             <mujoco>
               <compiler angle="radian"/>
@@ -41,7 +41,7 @@ class Simulator:
                 <geom type="plane" size="0 0 1" {FLOOR}/>
                 {_walls_mjcf(occupancy)}
                 {body_mjcf(robot, self._chassis, *occupancy.origin.to_local(start))}
-                {people * (crowd.size if crowd else 0)}
+                {people}
               </worldbody>
               <actuator>{self._chassis.actuators}</actuator>
             </mujoco>""")
@@ -50,15 +50,18 @@ class Simulator:
         self._steps = 0
         self._in_flight: deque[tuple[float, Command]] = deque()
         self._command, self._command_at = STOP, 0.0
-        self._touched_at: dict[int, float] = {}
+        self._contacts = ContactCounter()
         self._people: list[Agent] = []
-        self.collisions = 0
-        """Contact events between the robot's body and a wall or person."""
         self._move_people()
 
     @property
     def time(self) -> float:
         return self._steps * _TIMESTEP
+
+    @property
+    def collisions(self) -> int:
+        """Contact events between the robot's body and a wall or person."""
+        return self._contacts.count
 
     def send(self, command: Command) -> None:
         self._in_flight.append((self.time + self._delay, command if np.isfinite(command).all() else STOP))
@@ -111,8 +114,7 @@ class Simulator:
             if self._body in pair:
                 person = self.model.body_mocapid[self.model.geom_bodyid[sum(pair) - self._body]]
                 touched = self._people[person].id if person >= 0 else -1  # All walls count as one thing.
-                self.collisions += self.time - self._touched_at.get(touched, -math.inf) > _CONTACT_GAP
-                self._touched_at[touched] = self.time
+                self._contacts.touch(touched, self.time)
 
 
 def _walls_mjcf(occupancy: OccupancyMap) -> str:

@@ -74,6 +74,14 @@ def load_result(folder: Path, kind: str) -> Result:
     return result_from_bytes(data, kind, str(folder))
 
 
+def saved_kind(folder: Path) -> object:
+    """None if it cannot be told; `load_result` says why."""
+    try:
+        return json.loads(read_text(folder / DESCRIPTION, 10**7))["kind"]
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
 def remove_result(folder: Path) -> None:
     (folder / DESCRIPTION).unlink(missing_ok=True)  # First, so that a kill cannot leave half a result.
     shutil.rmtree(folder, ignore_errors=True)

@@ -105,6 +105,10 @@ def _is_comment(row: list[str], width: int) -> bool:
     return bool(re.match(r"\s*#" if len(row) < width else r"\s*#([#\s]|$)", row[0]))
 
 
+def column_name(name: str) -> str:
+    return _column_names([name])[0]
+
+
 def _column_names(cells: list[str]) -> list[str]:
     bare = (_UNIT.sub("", cell.strip().lower()).replace(" ", "_") for cell in cells)
     return [_ALIASES.get(name, name) for name in bare]

@@ -2,21 +2,25 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from cs_control.errors import InputError
-from cs_control.storage.tables import read_table
+from cs_control.storage.tables import Table, read_table
 from cs_control.world.tracks import Track
 
 COLUMNS = ("t", "id", "x", "y")
 
 
 def read_tracks(path: Path) -> list[Track]:
+    return tracks_of(read_table(path, required=("t", "x", "y")), "xy")
+
+
+def tracks_of(table: Table, columns: Sequence[str]) -> list[Track]:
     """One track for each id, ordered by id and then by time. A table with no `id` column is one track."""
-    table = read_table(path, required=("t", "x", "y"))
-    times, points = table.numbers("t"), np.column_stack([table.numbers("x"), table.numbers("y")])
+    path, times, points = table.path, table.numbers("t"), np.column_stack([table.numbers(name) for name in columns])
     members = defaultdict(list)
     for row, name in enumerate(table.text("id") if "id" in table.names else ["0"] * len(times)):
         if not name:

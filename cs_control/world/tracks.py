@@ -20,7 +20,7 @@ class Agent(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """Positions (n, 2) in metres at non-decreasing times (n,) in seconds."""
+    """Positions (n, axes) in metres at non-decreasing times (n,) in seconds."""
 
     id: str
     times: np.ndarray

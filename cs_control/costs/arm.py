@@ -1,0 +1,95 @@
+"""The costs that an arm reaches and pushes by."""
+
+from collections.abc import Callable
+
+import casadi as ca
+import numpy as np
+
+from cs_control.costs import proximity
+from cs_control.costs.bumps import bumps_at
+from cs_control.costs.cost import Term
+from cs_control.costs.norms import linear, smooth_abs
+from cs_control.costs.weights import ArmWeights
+from cs_control.models.arm import Arm
+from cs_control.models.dynamics import passive_forces
+from cs_control.models.model import Symbols
+from cs_control.models.pushing import Pushing
+from cs_control.models.rigid_body import Posture
+
+Motion = Callable[[Symbols], tuple[ca.SX, ca.SX]]
+
+
+def reaching_cost(arm: Arm, weights: ArmWeights) -> list[Term]:
+    """For `joint_model`. The stage values `positions`, `speeds` and `pace` are the route's schedule."""
+    n = len(arm.joints)
+
+    def learned(s: Symbols) -> ca.SX:
+        """It fades as the route comes to rest, and so cannot pull the hand off its goal."""
+        return s.stage("pace") * bumps_at(s, Posture(arm.tree, s.x[:n]).frame(arm.hand)[1])
+
+    return [
+        Term("route", lambda s: s.x[:n] - s.stage("positions", n), weights.route_weight),
+        Term("speed", lambda s: s.x[n:] - s.stage("speeds", n), weights.speed_weight),
+        Term("learned", learned, weights.learned_weight, linear, "running"),
+        *_limits(arm, weights, lambda s: (s.x[:n], s.x[n:])),
+    ]
+
+
+def pushing_cost(pushing: Pushing, weights: ArmWeights) -> list[Term]:
+    """For `pushing.model`. The parameter `goal` is where the body should go, on its level."""
+    arm = pushing.arm
+
+    def motion(s: Symbols) -> tuple[ca.SX, ca.SX]:
+        return s.x[arm.qpos.tolist()], s.x[(arm.model.nq + arm.dofs).tolist()]
+
+    def body(s: Symbols) -> ca.SX:
+        return s.x[pushing.place][:3]
+
+    def to_goal(s: Symbols) -> ca.SX:
+        return s.parameter("goal", 2) - body(s)[:2]
+
+    def approach(s: Symbols) -> ca.SX:
+        """To just behind the body, and over it on the way there. Without this, few samples would touch it at all."""
+        offset = Posture(arm.tree, motion(s)[0]).frame(arm.hand)[1] - body(s)
+        heading = to_goal(s) / ca.sqrt(ca.sumsqr(to_goal(s)) + 1e-8)
+        astray = ca.fmin(1, ca.fmax(0, 4 * (0.85 + ca.dot(offset[:2], heading) / ca.sqrt(ca.sumsqr(offset[:2]) + 1e-8))))
+        behind = -(1 + 0.9 * astray) * pushing.radius * heading
+        return offset - ca.vertcat(behind, astray * (pushing.half_height + 0.04))
+
+    def tilt(s: Symbols) -> ca.SX:
+        return Posture(arm.tree, motion(s)[0]).frame(arm.hand)[0][2, :].T - ca.DM(pushing.upward)
+
+    return [
+        Term("goal", to_goal, 60, smooth_abs(0.01)),
+        Term("approach", approach, 40, smooth_abs(0.01)),
+        Term("tilt", tilt, 10),
+        Term("speed", lambda s: motion(s)[1], weights.speed_weight / 4),
+        *_limits(arm, weights, motion),
+    ]
+
+
+def torque_excess(arm: Arm, positions: ca.SX, speeds: ca.SX, accelerations: ca.SX, share: float) -> ca.SX:
+    """How far each joint's torque is beyond `share` of its limit, as a share of that limit."""
+    posture = Posture(arm.tree, positions)
+    helped = passive_forces(arm.tree, positions, speeds) + posture.gravity_compensation()
+    torques = posture.inverse_dynamics(speeds, accelerations) - helped
+    return ca.fmax(0, ca.fabs(torques * ca.DM(1 / arm.max_torque)) - share)
+
+
+def _limits(arm: Arm, weights: ArmWeights, motion: Motion) -> list[Term]:
+    def intrusion(s: Symbols) -> ca.SX:
+        """Into the stage's `margins`, one for each kind of gap."""
+        obstacles = s.parameter("obstacles", proximity.OBSTACLE_SLOTS * proximity.SLOT_SIZE)
+        groups = zip(proximity.gaps(arm, motion(s)[0], obstacles), ca.vertsplit(s.stage("margins", 3)), strict=True)
+        return _length(ca.vertcat(*(ca.fmax(0, margin - gaps) for gaps, margin in groups)))
+
+    return [
+        Term("effort", lambda s: s.u / ca.DM(arm.max_accel), weights.effort_weight, when="running"),
+        Term("obstacles", intrusion, weights.obstacles_weight, when="running"),
+        Term("torque", lambda s: _length(torque_excess(arm, *motion(s), s.u, 0.9)), weights.torque_weight, when="running"),
+    ]
+
+
+def _length(hinges: ca.SX) -> ca.SX:
+    """One residual with the same cost as many. Few are active at once, and one row of Jacobian is far cheaper."""
+    return ca.sqrt(ca.sumsqr(hinges) + np.finfo(np.float32).tiny.item() ** 0.5)

@@ -1,0 +1,1 @@
+"""Routes, safety and the pilot for arms."""

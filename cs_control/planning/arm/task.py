@@ -1,0 +1,61 @@
+"""What an arm's pilot asks of the job at hand."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from cs_control.errors import InputError, TaskError
+from cs_control.models.arm import Arm
+from cs_control.planning.controller import Observation
+from cs_control.planning.status import Mode, Status
+from cs_control.world.bumps import PathCost
+from cs_control.world.solids import HandGoal, Solid
+
+
+class Task(ABC):
+    touchable: Sequence[int] = ()
+    """Geoms that the arm may touch."""
+    shortest_period = 0.015
+    """Seconds between plans."""
+
+    def __init__(self, arm: Arm) -> None:
+        self.arm = arm
+        self.goal: HandGoal | None = None
+        self.cost: PathCost | None = None
+        self.obstacles: Sequence[Solid] = ()
+        self.arrived = False
+        self.failure: InputError | TaskError | None = None
+        self.end_room = np.inf
+        """The room that the arm has where it is going."""
+        data = arm.new_data()
+        self._fixtures = arm.solids(data, [g for g in arm.geoms if not arm.moving[g] and g not in self.touchable])
+        base = data.xanchor[arm.joints[0]]
+        # The arm's own base is always next to it, and would hide every other obstacle.
+        self._fixtures = [s for s in self._fixtures if np.linalg.norm(s.position - base) > 0.3 or max(s.size) > 0.2]
+
+    @property
+    def status(self) -> Status:
+        if self.failure:
+            return Status(Mode.FAILED, str(self.failure))
+        if self.goal is None:
+            return Status(Mode.IDLE, "waiting for a goal")
+        return Status(Mode.ARRIVED, "at the goal") if self.arrived else Status(Mode.DRIVING, "moving to the goal")
+
+    def set_goal(self, goal: HandGoal | None, failure: InputError | None = None) -> None:
+        """A goal that cannot be used still replaces the last one: its sender no longer wants that."""
+        self.goal, self.arrived, self.failure = goal, False, failure
+
+    def set_obstacles(self, obstacles: Sequence[Solid]) -> None:
+        self.obstacles = obstacles
+
+    def set_cost(self, cost: PathCost | None) -> None:
+        self.cost = cost
+
+    @abstractmethod
+    def restart(self) -> None:
+        """The arm is no longer where it was told to be."""
+
+    @abstractmethod
+    def observe(self, state: np.ndarray, measured: np.ndarray, times: np.ndarray) -> Observation | None:
+        """What the controller should plan from; None to brake. `state` is the commanded positions and speeds."""

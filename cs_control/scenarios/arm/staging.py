@@ -1,0 +1,33 @@
+"""Settings wired into an arm and its simulator."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cs_control.errors import InputError
+from cs_control.models.arm import Arm
+from cs_control.scenarios.config import ArmScenario
+from cs_control.storage.arms import parse_description, read_description
+from cs_control.world.solids import Solid, obstacle
+
+
+def load_arm(settings: ArmScenario) -> Arm:
+    if settings.model:
+        return Arm(read_description(settings.model), settings)
+    if settings.robot_description:
+        return Arm(parse_description(settings.robot_description, "robot_description", Path.cwd()), settings)
+    raise InputError("give the arm's MJCF or URDF as model:=FILE")
+
+
+def fixed_obstacles(settings: ArmScenario) -> list[Solid]:
+    return [obstacle(row) for row in settings.obstacles or ()]
+
+
+def start_positions(settings: ArmScenario, arm: Arm) -> np.ndarray:
+    start = np.array(settings.start) if settings.start else arm.home
+    if len(start) != len(arm.names):
+        raise InputError(f"start needs a position for each of {', '.join(arm.names)}")
+    for name, position, (lowest, highest) in zip(arm.names, start, arm.ranges, strict=True):
+        if not lowest <= position <= highest:
+            raise InputError(f"start puts {name} at {position}, outside its range from {lowest:.4g} to {highest:.4g}")
+    return start

@@ -1,0 +1,117 @@
+"""Continuous inverse optimal control on files: a hand's cost, a cost map, or a driving style."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cs_control.errors import InputError
+from cs_control.irl.cioc import Fit, Form
+from cs_control.irl.path_costs import cost_per_metre, learn_bumps, learn_path_cost, mean_step
+from cs_control.irl.strokes import stroke, trips
+from cs_control.irl.styles import learn_style
+from cs_control.planning.point_paths import PointPlanner
+from cs_control.scenarios import pictures
+from cs_control.scenarios.arm.report import VIEWS
+from cs_control.scenarios.arm.staging import load_arm
+from cs_control.scenarios.config import ArmScenario
+from cs_control.storage import costs, recordings
+from cs_control.storage.maps import read_map
+from cs_control.storage.results import save_result
+from cs_control.storage.tables import read_table
+from cs_control.storage.tracks import read_tracks, tracks_of
+from cs_control.world.cost_map import CostMap
+from cs_control.world.occupancy import OccupancyMap, check_size
+from cs_control.world.pose import Pose
+from cs_control.world.style import FEATURES
+from cs_control.world.tracks import Track
+
+MAX_STROKES = 200
+_GROUND_BUMPS, _GROUND_CELL = 128, 0.2
+
+Warn = Callable[[str], None]
+
+
+def columns_of(path: Path) -> set[str]:
+    return set() if recordings.is_bag(path) else set(read_table(path, ["t"]).names)
+
+
+def learn_hand(files: Sequence[Path], settings: ArmScenario, form: Form, folder: Path, warn: Warn) -> tuple[int, Fit]:
+    strokes = _strokes([(path, track) for path in files for track in _hand_tracks(path, settings)], warn)
+    cost, result = learn_path_cost(strokes, form)
+    save_result(folder, costs.path_cost_to_result(cost, method="cioc", demonstration_count=len(strokes)))
+    planner = PointPlanner(3)
+    planned = [planner.plan(cost, *path[[0, -1]]) for path in strokes[:10]]
+    figure = pictures.new_figure(13, 5)
+    for axes, (title, shown) in zip(figure.subplots(1, 3), VIEWS.items(), strict=True):
+        pictures.draw_paths(axes, [path[:, shown] for path in strokes], "demonstrations", pictures.DEMONSTRATED)
+        pictures.draw_paths(axes, [path[:, shown] for path in planned], "planned between their ends", pictures.ROUTE)
+        axes.set(title=title, xlabel=f"{'xyz'[shown[0]]}, m", ylabel=f"{'xyz'[shown[1]]}, m")
+        axes.set_aspect("equal", "datalim")
+    axes.legend()
+    pictures.save_figure(folder / "report.png", figure)
+    return len(strokes), result
+
+
+def learn_ground(files: Sequence[Path], map_file: Path | None, form: Form, folder: Path, warn: Warn) -> tuple[int, Fit]:
+    occupancy = read_map(map_file) if map_file else None
+    paths = np.array(_strokes([(path, track) for path in files for track in read_tracks(path)], warn))
+    step, frame = mean_step(paths), occupancy.origin if occupancy else Pose()
+    local, cell = frame.to_local(paths).reshape(-1, 2), min(_GROUND_CELL, step / 2)
+    if occupancy and np.mean(((local >= 0) & (local < occupancy.size)).all(axis=1)) < 0.5:
+        raise InputError(f"most of the demonstrations are outside the map {map_file}")
+    corner = local.min(axis=0) - 8 * step
+    columns, rows = ((local.max(axis=0) + 8 * step - corner) / cell).astype(int).tolist()
+    check_size(rows, columns, cell)
+    bumps, result = learn_bumps(paths, form, _GROUND_BUMPS)
+
+    origin, xs = Pose(*frame.to_parent([*corner, 0.0]).tolist()), (np.arange(columns) + 0.5) * cell
+    lines = (origin.to_parent(np.column_stack([xs, np.full(columns, (row + 0.5) * cell)])) for row in range(rows))
+    cost = CostMap(np.array([[cost_per_metre(bumps, paths, line) for line in lines]], np.float32), cell, origin)
+    costs.save_cost(folder, cost, method="cioc", demonstration_count=len(paths))
+    ground = occupancy or OccupancyMap(np.zeros((rows, columns), np.int8), cell, origin)
+    pictures.save_lesson(folder / "report.png", ground, cost, list(paths))
+    return len(paths), result
+
+
+def learn_driving(files: Sequence[Path], traffic: Sequence[Path], folder: Path) -> tuple[int, Fit]:
+    if len(traffic) not in (1, len(files)):
+        raise InputError("give --traffic once for all the demonstrations, or once for each, in their order")
+    cars = [read_tracks(path) for path in traffic]
+    drives = [(drive, cars[k % len(cars)]) for k, path in enumerate(files) for drive in read_tracks(path)]
+    style, result = learn_style(drives)
+    save_result(folder, costs.style_to_result(style, method="cioc", demonstration_count=len(drives)))
+    figure = pictures.new_figure(11, 7)
+    ground, weights = figure.subplots(2, height_ratios=[1, 2])
+    pictures.draw_paths(ground, [drive.points for drive, _ in drives], "demonstrations", pictures.DEMONSTRATED)
+    ground.set(xlabel="x, m", ylabel="y, m", title="demonstrations")
+    weights.barh([name.replace("_", " ") for name in FEATURES], style.weights, color=pictures.ROUTE)
+    weights.set(xlabel="learned weight; below zero is sought")
+    pictures.save_figure(folder / "report.png", figure)
+    return len(drives), result
+
+
+def _hand_tracks(path: Path, settings: ArmScenario) -> list[Track]:
+    if {"x", "y", "z"} <= columns_of(path):
+        return tracks_of(read_table(path, ("t", "x", "y", "z")), "xyz")
+    arm = load_arm(settings)
+    if recordings.is_bag(path):
+        whole = recordings.read_joint_bag(path, arm.names)
+        return trips(Track(whole.id, whole.times, arm.hand_path(whole.points)))
+    return [Track(t.id, t.times, arm.hand_path(t.points)) for t in recordings.read_joint_table(path, arm.names)]
+
+
+def _strokes(tracks: Sequence[tuple[Path, Track]], warn: Warn) -> list[np.ndarray]:
+    if len(tracks) > MAX_STROKES:
+        raise InputError(f"there are {len(tracks)} demonstrations; cioc's limit is {MAX_STROKES}")
+    strokes, skipped = [], []
+    for path, track in tracks:
+        try:
+            strokes.append(stroke(track.points))
+        except InputError as error:
+            skipped.append(f"{path}, track {track.id}: {error}")
+    if not strokes:
+        raise InputError(f"no usable demonstration. {skipped[0] if skipped else 'The hand never moves.'}")
+    for reason in skipped[:5]:
+        warn(f"skipped {reason}")
+    return strokes

@@ -1,0 +1,23 @@
+"""The solver that a scenario names, with the effort that it gets in one control cycle."""
+
+from collections.abc import Callable
+
+from cs_control.planning.ilqr import Ddp, Ilqr
+from cs_control.planning.problem import Problem
+from cs_control.planning.samplers import Cem, Mppi, RandomShooting, Sampler
+from cs_control.planning.sampling import SamplingSolver
+from cs_control.planning.solver import Solver
+from cs_control.scenarios.config import Scenario
+
+_SAMPLERS: dict[str, tuple[Callable[[], Sampler], int]] = {
+    "mppi": (Mppi, 1),
+    "cem": (Cem, 2),
+    "shooting": (RandomShooting, 1),
+}
+
+
+def make_solver(settings: Scenario, problem: Problem, newton_steps: int = 8) -> Solver:
+    if settings.solver not in _SAMPLERS:
+        return (Ddp if settings.solver == "ddp" else Ilqr)(problem, newton_steps, tolerance=1e-4)
+    sampler, iterations = _SAMPLERS[settings.solver]
+    return SamplingSolver(problem, sampler(), settings.samples, iterations, seed=settings.seed)
