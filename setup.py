@@ -48,7 +48,17 @@ setup(
     extras_require={
         # Never beside a system ROS: the two sets of libraries fail at random when mixed.
         "standalone": ["ros-rclpy[fastrtps]==7.1.6", "ros-common-interfaces==5.3.6"],
-        "test": ["hypothesis", "import-linter", "mypy", "playwright", "psutil", "pytest<8.2", "ruff", "types-PyYAML"],
+        "test": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "playwright",
+            "psutil",
+            "pytest<8.2",
+            "ruff",
+            "trimesh",
+            "types-PyYAML",
+        ],
     },
     entry_points={
         "console_scripts": [

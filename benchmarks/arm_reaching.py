@@ -28,7 +28,7 @@ def model_file(name, folder):
     return arms.urdf_package(Path(tempfile.mkdtemp(dir=folder))) if name == "urdf" else public_arm(name, folder)
 
 
-print("| arm | solver | reached | past an obstacle | contacts | worst mm / degrees | peak speed / torque | cycle p50 / p99, ms |")
+print("| arm | solver | reached | past an obstacle | contacts | mm / degrees | speed / torque | p50 / p99, ms |")
 print("|---" * 8 + "|")
 with tempfile.TemporaryDirectory() as folder:
     for name, solver in itertools.product(options.arms, options.solvers):
@@ -53,4 +53,3 @@ with tempfile.TemporaryDirectory() as folder:
             f"{degrees:.2f} | {speed:.0%} / {torque:.0%} | {p50:.2f} / {p99:.2f} |",
             flush=True,
         )
-        if options.seed < 100: print(np.mean([s["time_s"] for s in summaries]), max(s["time_s"] for s in summaries))

@@ -46,7 +46,9 @@ def rollouts(name, path):
     np.testing.assert_allclose(ours(start, controls), theirs()[..., 1:].transpose(1, 2, 0), atol=1e-4)
     mine, peer = 1e3 * median_seconds([lambda: ours(start, controls), theirs], rounds=15)
     lanes = host().lanes(np.float32)
-    print(f"{name}, {SAMPLES} x {STEPS}, {lanes} lanes: {mine:.2f} ms; mujoco.rollout {peer:.1f} ms, {peer / mine:.0f}x")
+    print(
+        f"{name}, {SAMPLES} x {STEPS}, {lanes} lanes: {mine:.2f} ms; mujoco.rollout {peer:.1f} ms, {peer / mine:.0f}x"
+    )
 
 
 def torque_driven(path):
@@ -60,7 +62,8 @@ def torque_driven(path):
     return spec.compile()
 
 
-def crocoddyl_problem(arm, model, hand, start, goal, weights):
+def crocoddyl_problem(arm, hand, start, goal, weights):
+    """Pinocchio has read the armature from the MJCF, so Crocoddyl keeps its fastest algorithm, ABA."""
     state = crocoddyl.StateMultibody(arm)
     actuation = crocoddyl.ActuationModelFull(state)
     residuals = {
@@ -74,7 +77,6 @@ def crocoddyl_problem(arm, model, hand, start, goal, weights):
         for name, weight in weights.items():
             costs.addCost(name, crocoddyl.CostModelResidual(state, residuals[name]), weight)
         dynamics = crocoddyl.DifferentialActionModelFreeFwdDynamics(state, actuation, costs)
-        dynamics.armature = model.dof_armature
         return crocoddyl.IntegratedActionModelEuler(dynamics, dt)
 
     running = knot({name: weights[name] / DT for name in residuals}, DT)
@@ -108,7 +110,7 @@ def ilqr(name, path, hand):
             return lambda iterations: (setattr(solver, "iterations", iterations), solver.solve(start, holding).cost)[1]
 
         def theirs(kind, goal=goal):
-            peer = kind(crocoddyl_problem(arm, model, hand, start, goal, weights))
+            peer = kind(crocoddyl_problem(arm, hand, start, goal, weights))
             peer.th_stop = 1e-16
             states, controls = crocoddyl.StdVec_VectorXs(), crocoddyl.StdVec_VectorXs()
             states.extend([start] * (KNOTS + 1))
@@ -116,7 +118,7 @@ def ilqr(name, path, hand):
             return lambda iterations: (peer.solve(states, controls, iterations, True), peer.cost)[1]
 
         solves = [*map(ours, solvers), theirs(crocoddyl.SolverDDP), theirs(crocoddyl.SolverFDDP)]
-        if needed := fewest_iterations(solves, same=1e-4, most=100):
+        if needed := fewest_iterations(solves, same=1e-4, most=40):
             counts.append(needed)
             totals.append(median_seconds([lambda s=s, n=n: s(n) for s, n in zip(solves, needed, strict=True)], 5))
     (mine, ddp, *peers), iterations = 1e3 * np.mean(totals, axis=0), np.mean(counts, axis=0)

@@ -13,17 +13,26 @@ from styles import SCRIPTED, drive, habits, learned_from
 from cs_control.scenarios import pictures
 
 figure = pictures.new_figure(14, 8)
-print("| style | driver | speed, m/s | gap to the nearest car, m | time close behind a car | contacts |\n" + "|---" * 6 + "|")
+print(
+    "| style | driver | speed, m/s | gap to the nearest car, m | time close behind a car | reached | contacts |\n"
+    + "|---" * 7
+    + "|"
+)
 with tempfile.TemporaryDirectory() as folder:
     for (name, scripted), row in zip(SCRIPTED.items(), figure.subplots(3, 2, width_ratios=[3, 1]), strict=True):
         learned = learned_from([drive(scripted, seed, Path(folder)) for seed in range(8)])
-        print(learned.weights.round(2))
-        for driver, style, colour in (("scripted", scripted, pictures.DEMONSTRATED), ("learned", learned, pictures.ROUTE)):
+        for driver, style, colour in (
+            ("scripted", scripted, pictures.DEMONSTRATED),
+            ("learned", learned, pictures.ROUTE),
+        ):
             episodes = [drive(style, seed, Path(folder)) for seed in range(100, 108)]
             rows = np.vstack([habits(episode) for episode in episodes])
             speed, gap, behind = rows.mean(axis=0)
-            contacts = sum(episode.collisions for episode in episodes)
-            print(f"| {name} | {driver} | {speed:.2f} | {gap:.2f} | {behind:.0%} | {contacts} |", sum(e.arrived for e in episodes), flush=True)
+            reached, contacts = sum(e.arrived for e in episodes), sum(e.collisions for e in episodes)
+            print(
+                f"| {name} | {driver} | {speed:.2f} | {gap:.2f} | {behind:.0%} | {reached} of 8 | {contacts} |",
+                flush=True,
+            )
             pictures.draw_paths(row[0], [e.trajectory[:, 1:3] for e in episodes[:2]], driver, colour, 1.5)
             row[1].hist(rows[:, 1], np.linspace(0, 6, 31), color=colour, alpha=0.5, density=True)
         row[0].set(title=name, xlabel="x, m", ylabel="y, m", ylim=(-2, 2))

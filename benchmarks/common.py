@@ -39,7 +39,7 @@ def public_arm(name, folder):
 
 
 def fewest_iterations(solves, same, most):
-    """How many iterations each `solve(iterations)` needs to come within `same` of the best cost; None if one never does.
+    """How many iterations each `solve(iterations)` needs to come within `same` of the best cost; None if one cannot.
 
     Each is then timed to just that point, so that stopping rules play no part.
     """

@@ -74,6 +74,9 @@ class Probe:
             self.wait(0.3)  # The reader may learn of the match a little later than the writer.
         self._writers[topic.name].publish(message)
 
+    def joints(self):
+        return np.array([message.position for message in self.seen["joint_states"]])
+
     def set_goal(self, *goal, frame="map"):
         self.send(topics.GOAL, convert.to_pose_stamped(Header(frame_id=frame), (*goal, np.nan)[:3]))
 

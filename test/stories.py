@@ -1,19 +1,28 @@
 """What must hold however the nodes are started. The `up` tests and the launch_pytest tests both run these."""
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from scipy.spatial import KDTree
+from std_msgs.msg import Header
 from support import room, saved
 from visualization_msgs.msg import Marker
 
 from cs_control.irl.scripted import scripted_demonstration
 from cs_control.ros import convert, topics
+from cs_control.ros.arm import messages
+from cs_control.scenarios.arm.staging import load_arm
+from cs_control.scenarios.config import configure
 
+WORLD = Header(frame_id="world")
 DETOUR = np.array([(1.2, 1.2), (2.0, 3.8), (6.0, 3.8), (6.8, 1.2)])
 
 
-def arguments(folder):
+def arguments(folder, scenario="car"):
+    quiet = {"state_dir": folder / "state", "viewer": "false", "rviz": "false"}
+    if scenario == "arm":
+        return quiet | {"goal": "null"}
     occupancy = saved(room(8, 5, [(3, 2, 5, 3)]), folder)
-    return {"map": occupancy, "start": "[1.2,1.2,0]", "state_dir": folder / "state", "viewer": "false", "rviz": "false"}
+    return {"map": occupancy, "start": "[1.2,1.2,0]"} | quiet
 
 
 def drive_to(probe, goal):
@@ -46,3 +55,38 @@ def it_drives_and_learns_a_route(probe):
     drawn = {marker.ns for array in probe.seen["markers"] for marker in array.markers if marker.action == Marker.ADD}
     assert {"robot", "goal", "rollouts", "demonstrations"} <= drawn
     assert all(probe.seen[name] for name in ("plan", "scan", "/clock", "map", "forecasts"))
+
+
+def reach(probe, arm, goal):
+    """Returns the hand's true path."""
+    probe.seen["joint_states"].clear()
+    probe.send(topics.GOAL, PoseStamped(header=WORLD, pose=messages.to_pose(goal, None)))
+    probe.until_said("controller", mode="driving")
+    probe.until_said("controller", mode="arrived")
+    path = arm.hand_path(probe.joints())
+    assert np.linalg.norm(path[-1] - goal) < 0.002
+    assert probe.reports["simulator"]["collisions"] == "0"
+    return path
+
+
+def the_arm_reaches_and_learns_a_path(probe):
+    probe.watch(topics.JOINT_STATES, topics.JOINT_TRAJECTORY, topics.MARKERS, topics.PLAN)
+    probe.until_said("controller", mode="idle")
+    arm, there = load_arm(configure("arm", {})), np.array([0.38, 0.32, 0.35])
+    assert not probe.seen["joint_trajectory"]
+    home = reach(probe, arm, there)[0]
+
+    share = np.linspace(0, 1, 50)[:, None]
+    arch = there + share * (home - there) + np.sin(np.pi * share) * (0, 0, 0.3)
+    probe.send(topics.DEMONSTRATION, messages.to_hand_path(WORLD, arch))
+    probe.until_said("learner", demonstrations="1", learning="False")
+    probe.wait(0.2)
+    assert KDTree(arch).query(reach(probe, arm, home))[0].max() < 0.05
+
+    for trajectory in probe.seen["joint_trajectory"]:  # What joint_trajectory_controller insists on.
+        assert trajectory.joint_names == arm.names
+        assert (np.diff([convert.from_stamp(point.time_from_start) for point in trajectory.points]) > 0).all()
+        assert not any(trajectory.points[-1].velocities)
+    drawn = {marker.ns for array in probe.seen["markers"] for marker in array.markers if marker.action == Marker.ADD}
+    assert {"robot", "goal", "demonstrations"} <= drawn
+    assert any(plan.poses for plan in probe.seen["plan"])

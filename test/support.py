@@ -1,9 +1,11 @@
 """Small worlds for tests."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from cs_control.storage.maps import write_raw_map
 from cs_control.world.occupancy import OccupancyMap
+from cs_control.world.polyline import arc_length, resample
 from cs_control.world.pose import Pose
 
 ORIGIN = Pose()
@@ -30,3 +32,9 @@ def true_clearance(occupancy, footprint, poses):
     centres = (np.argwhere(occupancy.occupied)[:, ::-1] + 0.5) * occupancy.resolution
     edges = (centres[:, None] + [(i * half, j * half) for i in (-1, 0, 1) for j in (-1, 0, 1)]).reshape(-1, 2)
     return min(footprint.distance_to(Pose(*pose[:3]).to_local(edges)).min() for pose in poses)
+
+
+def modified_hausdorff(first, second):
+    """Dubuisson and Jain's: the larger of the two mean distances to the other path."""
+    apart = cdist(*(resample(path, arc_length(second)[-1] / 500) for path in (first, second)))
+    return max(apart.min(axis=0).mean(), apart.min(axis=1).mean())

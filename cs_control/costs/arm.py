@@ -49,12 +49,9 @@ def pushing_cost(pushing: Pushing, weights: ArmWeights) -> list[Term]:
         return s.parameter("goal", 2) - body(s)[:2]
 
     def approach(s: Symbols) -> ca.SX:
-        """To just behind the body, and over it on the way there. Without this, few samples would touch it at all."""
-        offset = Posture(arm.tree, motion(s)[0]).frame(arm.hand)[1] - body(s)
-        heading = to_goal(s) / ca.sqrt(ca.sumsqr(to_goal(s)) + 1e-8)
-        astray = ca.fmin(1, ca.fmax(0, 4 * (0.85 + ca.dot(offset[:2], heading) / ca.sqrt(ca.sumsqr(offset[:2]) + 1e-8))))
-        behind = -(1 + 0.9 * astray) * pushing.radius * heading
-        return offset - ca.vertcat(behind, astray * (pushing.half_height + 0.04))
+        hand = Posture(arm.tree, motion(s)[0]).frame(arm.hand)[1]
+        point, bearing = pushing_point(hand, body(s), s.parameter("goal", 2), pushing.radius)
+        return ca.vertcat(hand - point, 2 * pushing.radius * bearing)
 
     def tilt(s: Symbols) -> ca.SX:
         return Posture(arm.tree, motion(s)[0]).frame(arm.hand)[0][2, :].T - ca.DM(pushing.upward)
@@ -62,10 +59,24 @@ def pushing_cost(pushing: Pushing, weights: ArmWeights) -> list[Term]:
     return [
         Term("goal", to_goal, 60, smooth_abs(0.01)),
         Term("approach", approach, 40, smooth_abs(0.01)),
-        Term("tilt", tilt, 10),
+        Term("tilt", tilt, 100),
+        Term("upset", lambda s: (s.x[pushing.place] - ca.DM(arm.held[pushing.place]))[2], 1e5),
         Term("speed", lambda s: motion(s)[1], weights.speed_weight / 4),
         *_limits(arm, weights, motion),
     ]
+
+
+def pushing_point(hand: ca.SX, body: ca.SX, goal: ca.SX, radius: float) -> tuple[ca.SX, ca.SX]:
+    """Where the hand should head, and its angle from behind the body. Few samples touch the body without this.
+
+    The point leads round the body until the hand is behind it, and then into it.
+    """
+    offset, away = hand[:2] - body[:2], body[:2] - goal
+    bearing = ca.atan2(away[0] * offset[1] - away[1] * offset[0], ca.dot(away, offset))
+    astray = ca.fmin(1, ca.fmax(0, 3 * (ca.fabs(bearing) - 0.4)) + ca.fmax(0, 30 * (hand[2] - body[2])))
+    angle = ca.atan2(offset[1], offset[0]) - ca.fmax(-0.7, ca.fmin(0.7, bearing))
+    distance = radius - 0.02 + 0.075 * astray
+    return body + ca.vertcat(distance * ca.cos(angle), distance * ca.sin(angle), -0.012), bearing
 
 
 def torque_excess(arm: Arm, positions: ca.SX, speeds: ca.SX, accelerations: ca.SX, share: float) -> ca.SX:
@@ -86,7 +97,9 @@ def _limits(arm: Arm, weights: ArmWeights, motion: Motion) -> list[Term]:
     return [
         Term("effort", lambda s: s.u / ca.DM(arm.max_accel), weights.effort_weight, when="running"),
         Term("obstacles", intrusion, weights.obstacles_weight, when="running"),
-        Term("torque", lambda s: _length(torque_excess(arm, *motion(s), s.u, 0.9)), weights.torque_weight, when="running"),
+        Term(
+            "torque", lambda s: _length(torque_excess(arm, *motion(s), s.u, 0.9)), weights.torque_weight, when="running"
+        ),
     ]
 
 

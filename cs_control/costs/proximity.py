@@ -24,10 +24,17 @@ def gaps(arm: Arm, positions: ca.SX, obstacles: ca.SX) -> list[ca.SX]:
     ends = [[posture.point(capsule.link, end) for end in capsule.ends] for capsule in arm.capsules]
     radii = [capsule.radius for capsule in arm.capsules]
     slots = ca.vertsplit(obstacles, SLOT_SIZE)
-    to_obstacles = [ca.mmin(ca.vertcat(*(_to_box(*pair, slot) for slot in slots))) - r for pair, r in zip(ends, radii, strict=True)]
-    to_floor = [] if arm.floor is None else [
-        ca.fmin(start[2], end[2]) - radius - arm.floor for (start, end), radius in list(zip(ends, radii, strict=True))[2:]
+    to_obstacles = [
+        ca.mmin(ca.vertcat(*(_to_box(a, b, slot) for slot in slots))) - r for (a, b), r in zip(ends, radii, strict=True)
     ]
+    to_floor = (
+        []
+        if arm.floor is None
+        else [
+            ca.fmin(start[2], end[2]) - radius - arm.floor
+            for (start, end), radius in list(zip(ends, radii, strict=True))[2:]
+        ]
+    )
     to_links = [_between(*ends[i], *ends[j]) - radii[i] - radii[j] for i, j in _colliding_pairs(arm)]
     return [ca.SX(ca.vertcat(_FAR, *group)) for group in (to_obstacles, to_floor, to_links)]
 

@@ -1,6 +1,6 @@
 """Continuous inverse optimal control (Levine and Koltun, 2012), with a linear or a Gaussian-process cost."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -14,6 +14,14 @@ from cs_control.world.bumps import Bumps
 
 Form = Literal["linear", "gp"]
 _ROUNDS, _VANISHED = 12, 1e-5
+
+
+class Weight(NamedTuple):
+    """The prior on a feature's weight: normal, or with `positive` log-normal, about `guess`."""
+
+    guess: float
+    spread: float
+    positive: bool = False
 
 
 class BumpPrior(NamedTuple):
@@ -42,12 +50,9 @@ class Fit:
     """What had to be added to the controls' curvature. Unless it is tiny, no such cost makes the examples optimal."""
 
 
-def fit(examples: Examples, features: Expansion, positive: np.ndarray, prior: BumpPrior | None = None) -> Fit:
-    """The likeliest cost: a weighted sum of `features`, of which `positive` ones get positive weights, and bumps.
-
-    `positive` holds a first guess for each such weight, and zero for the others.
-    """
-    objective = _Objective(examples, features, positive, prior)
+def fit(examples: Examples, features: Expansion, weights: Sequence[Weight], prior: BumpPrior | None = None) -> Fit:
+    """The likeliest cost: a weighted sum of `features`, and bumps. The first feature is a positive cost of control."""
+    objective = _Objective(examples, features, weights, prior)
     parameters, multiplier, penalty, earlier = objective.start(), 0.0, 1.0, np.inf
     for _ in range(_ROUNDS):  # An augmented Lagrangian drives the regulariser to zero.
         parameters = _minimise(lambda p: objective(p, multiplier, penalty), parameters)  # noqa: B023
@@ -72,19 +77,19 @@ def _minimise(objective: Callable[[np.ndarray], tuple[float, np.ndarray]], start
 
 
 class _Objective:
-    """Parameters are the features' weights, the bumps' whitened weights, their log widths, and the log regulariser."""
+    """Parameters are the features' and the bumps' whitened weights, the bumps' log widths, and the log regulariser."""
 
-    def __init__(self, examples: Examples, features: Expansion, positive: np.ndarray, prior: BumpPrior | None) -> None:
-        self._examples, self._prior, self._positive = examples, prior, torch.tensor(positive)
+    def __init__(
+        self, examples: Examples, features: Expansion, weights: Sequence[Weight], prior: BumpPrior | None
+    ) -> None:
+        self._examples, self._prior = examples, prior
+        self._guess, self._spread, self._positive = torch.tensor(weights, dtype=torch.float64).T
         self._features = [torch.tensor(part) for part in features[1:]]
         nx, nz = examples.jacobians.shape[1:]
         self._steps = int((~examples.final).sum())
-        # Each weight is measured in units that give its feature as much curvature as the positive ones start with.
-        sizes = np.sqrt(np.mean(features.hessians**2, axis=(0, 2, 3)) + np.mean(features.gradients**2, axis=(0, 2)))
-        curvature = np.einsum("k,tkii->", positive, features.hessians[:, :, nx:, nx:]) / len(examples.final)
-        self._units = torch.tensor(0.1 * curvature / nz / (sizes + 1e-9 * sizes.max()))
+        curvature = weights[0].guess * np.trace(features.hessians[0, 0, nx:, nx:])
         self._dummy = torch.diag(torch.arange(nz) >= nx).double() * curvature
-        self._sizes = [len(positive), *((len(prior.centres), len(prior.widths)) if prior else (0, 0)), 1]
+        self._sizes = [len(weights), *((len(prior.centres), len(prior.widths)) if prior else (0, 0)), 1]
         if prior:
             self._coordinates = [torch.tensor(part) for part in prior.coordinates]
             self._centres, self._widths = torch.tensor(prior.centres), torch.tensor(prior.widths)
@@ -104,7 +109,7 @@ class _Objective:
         if not np.isfinite(total):
             return np.inf, parameters
         weights, whitened, log_widths, log_regulariser = variables.split(self._sizes)
-        belief = weights.square().sum() / 200 + whitened.square().sum() / 2 + 50 * log_widths.square().sum()
+        belief = weights.square().sum() / 2 + whitened.square().sum() / 2 + 50 * log_widths.square().sum()
         if self._prior and self._prior.beliefs is not None:
             points, expected, deviation = torch.tensor(self._prior.beliefs).tensor_split([-2, -1], dim=1)
             costs = self._heights(variables, points)[1].sum(1, keepdim=True) / self._weights(variables)[0]
@@ -128,8 +133,8 @@ class _Objective:
         return sum(totals), np.vstack(by_gradient), np.vstack(by_hessian)
 
     def _weights(self, variables: torch.Tensor) -> torch.Tensor:
-        own = variables[: self._sizes[0]]
-        return torch.where(self._positive > 0, self._positive * own.clamp(max=50).exp(), self._units * own)
+        change = self._spread * variables[: self._sizes[0]]
+        return torch.where(self._positive > 0, self._guess * change.clamp(max=50).exp(), self._guess + change)
 
     def _bumps(self, variables: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Widths and weights. They scale with the first feature's weight, which sets how sharp the whole cost is."""
@@ -141,7 +146,9 @@ class _Objective:
         widths = self._widths * log_widths.clamp(-2, 2).exp()
         apart = (self._centres[:, None] - self._centres) / widths
         kernel = torch.exp(-apart.square().sum(-1) / 2) + 0.01 * torch.eye(len(whitened))
-        return widths, torch.linalg.solve_triangular(torch.linalg.cholesky(kernel).T, whitened[:, None], upper=True)[:, 0]
+        return widths, torch.linalg.solve_triangular(torch.linalg.cholesky(kernel).T, whitened[:, None], upper=True)[
+            :, 0
+        ]
 
     def _heights(self, variables: torch.Tensor, points: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """Each point's offset from each centre in widths, each bump's height there, and the widths."""

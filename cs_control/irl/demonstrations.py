@@ -20,8 +20,8 @@ _STRAY = 1.0  # m that a path may be from the demonstration that it stands for
 
 @dataclass(frozen=True, eq=False)
 class Demonstration:
-    points: np.ndarray  # (n, 2), as given, in the map frame
-    paths: list[np.ndarray]  # rows of (row, column); several where it loops or turns back
+    points: np.ndarray  # as given, in the map frame
+    paths: list[np.ndarray]  # what is learned from: on a map rows of (row, column), several where it turns back
     unusable: int  # points that are off the map or on obstacles
 
 

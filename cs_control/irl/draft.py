@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 _SAME_CLICK = 0.3  # m
-_SPACING = 0.05  # m between recorded positions
 
-Point = tuple[float, float]
+Point = tuple[float, ...]
 
 
 class Draft:
-    def __init__(self) -> None:
+    def __init__(self, axes: int = 2, spacing: float = 0.05) -> None:
+        self._axes, self._spacing = axes, spacing  # m between recorded positions
         self.clear()
 
     def clear(self) -> None:
@@ -26,7 +26,7 @@ class Draft:
     @property
     def points(self) -> np.ndarray:
         """The clicks if there are any. Else the robot's trail, without what it drove by itself before and after."""
-        return np.array(self._clicks or self._trail[self._driven or slice(None)]).reshape(-1, 2)
+        return np.array(self._clicks or self._trail[self._driven or slice(None)]).reshape(-1, self._axes)
 
     def start_recording(self) -> None:
         self.clear()
@@ -42,7 +42,7 @@ class Draft:
     def observe(self, position: Point, *, teleoperated: bool) -> None:
         if not self.recording or not np.isfinite(position).all():
             return
-        if not self._trail or math.dist(position, self._trail[-1]) >= _SPACING:
+        if not self._trail or math.dist(position, self._trail[-1]) >= self._spacing:
             self._trail.append(position)
         if teleoperated:
             self._driven = slice(self._driven.start if self._driven else len(self._trail) - 1, len(self._trail))

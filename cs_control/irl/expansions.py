@@ -47,9 +47,14 @@ class Examples:
 
     def _evaluate(self, symbols: Symbols, outputs: list[ca.SX]) -> list[np.ndarray]:
         examples = self._examples
-        columns = [np.vstack([e.states for e in examples]), np.vstack([np.pad(e.controls, ((0, 1), (0, 0))) for e in examples])]
+        columns = [
+            np.vstack([e.states for e in examples]),
+            np.vstack([np.pad(e.controls, ((0, 1), (0, 0))) for e in examples]),
+        ]
         columns += [np.vstack([(e.stages or {})[name] for e in examples]) for name in symbols.stages]
         inputs = [symbols.x, symbols.u, *symbols.stages.values(), *symbols.parameters.values()]
         function = ca.Function("along", inputs, [ca.densify(ca.vec(output.T)) for output in outputs])
-        results = function.map(len(self.final)).call([*(c.T for c in columns), *map(self.model.parameters.get, symbols.parameters)])
+        results = function.map(len(self.final)).call(
+            [*(c.T for c in columns), *map(self.model.parameters.get, symbols.parameters)]
+        )
         return [r.full().T.reshape(-1, *output.shape).copy() for r, output in zip(results, outputs, strict=True)]

@@ -107,7 +107,9 @@ class InverseBellman:
         x, u, (i, j) = rows[:, :n], rows[:, n : n + m], np.triu_indices(n)
         slopes = np.eye(n)[i] * x[:, j, None] + np.eye(n)[j] * x[:, i, None]  # of each x_i x_j in the value
         bellman = np.hstack([np.einsum("skn,sn->sk", slopes, x @ a.T + u @ b.T), x**2, u**2])
-        stationary = np.dstack([(slopes @ b).transpose(0, 2, 1), np.zeros((len(x), m, n)), 2 * u[:, :, None] * np.eye(m)])
+        stationary = np.dstack(
+            [(slopes @ b).transpose(0, 2, 1), np.zeros((len(x), m, n)), 2 * u[:, :, None] * np.eye(m)]
+        )
         size = np.sqrt(np.mean(x**2))
         system = np.vstack([bellman / size, stationary.reshape(-1, bellman.shape[1])])
         fixed = len(i) + n
@@ -132,4 +134,6 @@ class InverseBellman:
         sin, cos = np.sin(rate * (times - times[0]))[:, None], np.cos(rate * (times - times[0]))[:, None]
         bump, slope, bend = sin**4, 4 * rate * sin**3 * cos, rate**2 * (12 * sin**2 * cos**2 - 4 * sin**4)
         weights = np.gradient(times)[:, None]
-        return np.asarray(np.sum(weights * np.hstack([bump * p, -slope * p, bump * u, bend * p]), axis=0) / np.sum(weights * bump))
+        return np.asarray(
+            np.sum(weights * np.hstack([bump * p, -slope * p, bump * u, bend * p]), axis=0) / np.sum(weights * bump)
+        )

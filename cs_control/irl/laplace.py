@@ -34,7 +34,7 @@ def log_likelihood(jacobians: np.ndarray, gradients: np.ndarray, hessians: np.nd
                 return -math.inf, mean, moment
             total += math.log(q[k, k]) / 2
             _sweep(q, k)
-        total += q[nz, nz] / 2
+        total += float(q[nz, nz]) / 2
         swept[t] = value[:] = q
 
     # The derivatives are the mean of z, and half its second moment, under the Gaussian that H and g define.

@@ -10,7 +10,7 @@ import casadi as ca
 import numpy as np
 from scipy.spatial import KDTree
 
-from cs_control.irl.cioc import BumpPrior, Fit, Form, fit
+from cs_control.irl.cioc import BumpPrior, Fit, Form, Weight, fit
 from cs_control.irl.expansions import Example, Examples
 from cs_control.models.model import Symbols
 from cs_control.planning.point_paths import ARRIVAL_WEIGHT, point_model
@@ -28,7 +28,9 @@ def learn_path_cost(strokes: Sequence[np.ndarray], form: Form = "gp") -> tuple[P
 
 def cost_per_metre(bumps: Bumps, paths: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The cost whose shortest routes are the optimal paths (Maupertuis' principle); 1 far from them."""
-    return np.asarray(np.sqrt(np.maximum(1 + 2 * (bumps.at(points) / mean_step(paths) ** 2 + _DEPTH), 1) / (1 + 2 * _DEPTH)))
+    return np.asarray(
+        np.sqrt(np.maximum(1 + 2 * (bumps.at(points) / mean_step(paths) ** 2 + _DEPTH), 1) / (1 + 2 * _DEPTH))
+    )
 
 
 def mean_step(paths: np.ndarray) -> float:
@@ -49,7 +51,7 @@ def learn_bumps(paths: np.ndarray, form: Form, most: int) -> tuple[Bumps, Fit]:
     width = max(_WIDTH, 1.2 * reach)
     beliefs = _valley(points, width, 2 * len(centres), deviation=2 / np.sqrt(len(paths)))
     prior = BumpPrior(examples.expand(lambda s: s.x), centres, np.full(axes, width), 3.0, form, beliefs)
-    result = fit(examples, examples.expand(effort), np.array([1.0]), prior)
+    result = fit(examples, examples.expand(effort), [Weight(1.0, 3.0, positive=True)], prior)
     assert result.bumps
     widths, weights = step * result.bumps.widths, result.bumps.weights / result.weights[0] * step**2
     return replace(result.bumps, centres=origin + step * centres, widths=widths, weights=weights), result

@@ -12,7 +12,7 @@ class Callback:
 
     def __init__(self, function: Callable[..., np.ndarray], sizes: Sequence[int], shape: tuple[int, ...]) -> None:
         def view(address: int, size: int) -> np.ndarray:
-            return np.frombuffer((ctypes.c_double * size).from_address(address))
+            return np.frombuffer(memoryview((ctypes.c_double * size).from_address(address)))
 
         def run(*addresses: int) -> None:
             output = view(addresses[-1], math.prod(shape))

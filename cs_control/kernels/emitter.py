@@ -57,7 +57,7 @@ def _operation(block: Block, name: str, operands: list[Value]) -> Value:
         return block.intrinsic(_INTRINSICS[name], *operands)
     if name in _COMPARISONS:
         return block.select(block.compare(_COMPARISONS[name], *operands), 1.0, 0.0)
-    if block.single and name in polynomials.FUNCTIONS:
+    if name in (polynomials.FUNCTIONS if block.single else polynomials.EXACT_IN_FLOAT64):
         return polynomials.FUNCTIONS[name](*operands)
     if name in _LIBM:
         return block.libm(name, *operands)
@@ -73,7 +73,7 @@ def _call(block: Block, call: ca.SX, operands: list[Value]) -> Iterable[Value]:
     raise InputError(f"the call to {name!r} cannot be compiled; let CasADi inline that function")
 
 
-def emit(function: ca.Function, lanes: int, dtype: DTypeLike, uniform: Collection[int]) -> str:
+def emit(function: ca.Function, lanes: int, dtype: DTypeLike, uniform: Collection[int], pitch: int) -> str:
     """IR for `void kernel(grids, inputs..., outputs...)`; `Kernel` describes the memory layout."""
     block = Block(lanes, dtype)
     align = f"align {block.dtype.itemsize}"
@@ -85,7 +85,7 @@ def emit(function: ca.Function, lanes: int, dtype: DTypeLike, uniform: Collectio
         if argument in uniform:
             scalar = block.assign(f"load {block.scalar}, ptr {address(f'in{argument}', element)}")
             return Value(block, block.broadcast(block.scalar, scalar))
-        return block.value(f"load {block.real}, ptr {address(f'in{argument}', element * lanes)}, {align}")
+        return block.value(f"load {block.real}, ptr {address(f'in{argument}', element * pitch)}, {align}")
 
     expressions = function.instructions_sx()
     work: dict[int, Value] = {}
@@ -106,7 +106,7 @@ def emit(function: ca.Function, lanes: int, dtype: DTypeLike, uniform: Collectio
     # Storing last lets an output share memory with an input.
     for value, argument, element in stores:
         block.lines.append(
-            f"store {block.real} {value.name}, ptr {address(f'out{argument}', element * lanes)}, {align}"
+            f"store {block.real} {value.name}, ptr {address(f'out{argument}', element * pitch)}, {align}"
         )
 
     arguments = ["grids", *(f"in{i}" for i in range(function.n_in())), *(f"out{i}" for i in range(function.n_out()))]

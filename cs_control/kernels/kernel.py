@@ -21,7 +21,8 @@ class Kernel:
 
     Solvers pass `address` to `jit.call`. Each argument is a contiguous array of shape
     (elements, lanes), with matrices flattened row by row. An input whose position is in
-    `uniform` has shape (elements,) and is shared by all lanes.
+    `uniform` has shape (elements,) and is shared by all lanes. With a `pitch`, the others' rows are
+    that long, and a call works on the `lanes` columns that it is pointed at.
     """
 
     def __init__(
@@ -32,14 +33,16 @@ class Kernel:
         lanes: int = 1,
         dtype: DTypeLike = np.float64,
         uniform: Collection[int] = (),
+        pitch: int | None = None,
     ) -> None:
         self.lanes, self.dtype, self.uniform = lanes, np.dtype(dtype), sorted(uniform)
+        self._pitch = pitch = pitch or lanes
         self.function = ca.Function(
             SYMBOL, [ca.vec(i.T) for i in inputs], [ca.densify(ca.vec(ca.SX(o).T)) for o in outputs], {"cse": True}
         )
         target = host()
-        key = digest(self.function.serialize(), lanes, self.dtype.name, self.uniform, target, _toolchain())
-        code = cached(key, lambda: _compile(emit(self.function, lanes, dtype, self.uniform), target))
+        key = digest(self.function.serialize(), lanes, pitch, self.dtype.name, self.uniform, target, _toolchain())
+        code = cached(key, lambda: _compile(emit(self.function, lanes, dtype, self.uniform, pitch), target))
         # The engine owns the executable memory, so `address` lives exactly as long as this object.
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target.machine())
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
@@ -54,10 +57,10 @@ class Kernel:
         if grids is None and function.find_functions():
             raise ValueError("the kernel reads grids, but none were given")
         arrays = [
-            np.ascontiguousarray(value, self.dtype).reshape(function.nnz_in(i), 1 if i in self.uniform else self.lanes)
+            np.ascontiguousarray(value, self.dtype).reshape(function.nnz_in(i), 1 if i in self.uniform else self._pitch)
             for i, value in enumerate(inputs)
         ]
-        outputs = [np.empty((function.nnz_out(i), self.lanes), self.dtype) for i in range(function.n_out())]
+        outputs = [np.zeros((function.nnz_out(i), self._pitch), self.dtype) for i in range(function.n_out())]
         pointers = [grids.rows.ctypes.data if grids else None, *(array.ctypes.data for array in arrays + outputs)]
         ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(pointers))(self.address)(*pointers)
         return outputs

@@ -1,4 +1,4 @@
-"""Float32 elementary functions that stay in vector registers.
+"""Elementary functions that stay in vector registers: several in float32, and sine and cosine in float64.
 
 LLVM would split them into one C library call a lane, which takes most of a rollout's time.
 Each reduces its argument to a short interval and evaluates a Chebyshev fit there.
@@ -15,7 +15,11 @@ from cs_control.kernels.ir import Value
 
 def _fit(x: Value, function: Callable[[np.ndarray], np.ndarray], degree: int, low: float, high: float) -> Value:
     fitted = Chebyshev.interpolate(function, degree, domain=[low, high]).convert(kind=Polynomial)
-    *lower, top = fitted.coef.astype(float).tolist()
+    return _horner(x, fitted.coef.astype(float).tolist())
+
+
+def _horner(x: Value, coefficients: list[float]) -> Value:
+    *lower, top = coefficients
     result = x.block.lift(top)
     for coefficient in reversed(lower):
         result = result * x + coefficient
@@ -39,9 +43,17 @@ def _sine(x: Value, shift: float) -> Value:
     block = x.block
     half_turns = block.intrinsic("rint", x * (1 / math.pi) + shift)
     reduced = _subtract_multiple(x, half_turns - shift, math.pi)
+    if not block.single:
+        reduced -= (half_turns - shift) * math.sin(math.pi)  # What a float64 leaves out of pi.
     half = half_turns * 0.5
     even = block.compare("oeq", half, block.intrinsic("floor", half))
-    return _odd_fit(block.select(even, reduced, -reduced), np.sin, 4, math.pi / 2)
+    reduced = block.select(even, reduced, -reduced)
+    if block.single:
+        return _odd_fit(reduced, np.sin, 4, math.pi / 2)
+    # Taylor's series, whose coefficients are exact, in two halves that can run side by side.
+    square, terms = reduced * reduced, [(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 11)]
+    fourth = square * square
+    return reduced + reduced * square * (_horner(fourth, terms[::2]) + square * _horner(fourth, terms[1::2]))
 
 
 def sin(x: Value) -> Value:
@@ -92,4 +104,5 @@ def atan(x: Value) -> Value:
     return atan2(x, x.block.lift(1.0))
 
 
+EXACT_IN_FLOAT64 = ("sin", "cos")
 FUNCTIONS: dict[str, Callable[..., Value]] = {f.__name__: f for f in (sin, cos, tan, exp, tanh, atan, atan2)}

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+from collections.abc import Iterable
 from functools import cached_property
 
 import mujoco
@@ -80,8 +81,9 @@ class Arm:
         mujoco.mju_mat2Quat(quaternion, hand.xmat)
         return quaternion, hand.xpos.copy()
 
-    def hand_path(self, positions: np.ndarray) -> np.ndarray:
-        data = self.new_data()
+    def hand_path(self, positions: Iterable[np.ndarray], data: mujoco.MjData | None = None) -> np.ndarray:
+        """The hand's position in each posture. `data` saves making one."""
+        data = data or self.new_data()
         return np.array([self.hand_pose(self.pose(data, row))[1] for row in positions]).reshape(-1, 3)
 
     @cached_property

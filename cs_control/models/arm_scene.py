@@ -26,7 +26,7 @@ def add_surroundings(spec: mujoco.MjSpec, floor: float | None) -> None:
         if geom.contype or geom.conaffinity:
             geom.contype = geom.conaffinity = 1
     if floor is not None and not any(geom.type == mjtGeom.mjGEOM_PLANE and geom.contype for geom in spec.geoms):
-        _add_geom(spec.worldbody, type=mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), pos=(0, 0, floor), friction=(0.5, 0, 0))
+        _add_geom(spec.worldbody, type=mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), pos=(0, 0, floor), friction=(0.1, 0, 0))
     for k in range(MAX_OBSTACLES):
         body = spec.worldbody.add_body(name=f"{OBSTACLE} {k}", mocap=True)
         _add_geom(body, name=body.name, type=mjtGeom.mjGEOM_SPHERE, size=(0.1, 0, 0), contype=0, conaffinity=0)
@@ -61,7 +61,9 @@ def exclude_neighbours(spec: mujoco.MjSpec, data: mujoco.MjData, joints: list[in
     def touching(within: float) -> set[tuple[int, ...]]:
         mujoco.mj_kinematics(model, data)
         mujoco.mj_collision(model, data)
-        return {tuple(sorted(pair)) for pair in model.geom_bodyid[data.contact.geom[data.contact.dist < within]].tolist()}
+        return {
+            tuple(sorted(pair)) for pair in model.geom_bodyid[data.contact.geom[data.contact.dist < within]].tolist()
+        }
 
     always = {pair for pair in touching(0) if trusted and (model.body_rootid[list(pair)] == base).all()}
     counts: Counter[tuple[int, ...]] = Counter()

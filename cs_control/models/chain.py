@@ -90,4 +90,5 @@ def joint_ranges(model: mujoco.MjModel) -> np.ndarray:
 
 
 def random_positions(ranges: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    return random.uniform(*np.where(np.isfinite(ranges), ranges, (-np.pi, np.pi)).T, (count, len(ranges)))
+    lowest, highest = np.where(np.isfinite(ranges), ranges, (-np.pi, np.pi)).T
+    return random.uniform(lowest, highest, (count, len(ranges)))

@@ -93,7 +93,9 @@ def rigid_body_model(model: mujoco.MjModel) -> Model:
         posture = Posture(tree, q)
         lift, through_actuators = posture.gravity_compensation(), ca.DM(model.jnt_actgravcomp.astype(float))
         driven, servo_damping = _actuation(model, q, v, s.u)
-        driven, unsaturated = _limited(driven + through_actuators * lift, model.jnt_actfrclimited, model.jnt_actfrcrange)
+        driven, unsaturated = _limited(
+            driven + through_actuators * lift, model.jnt_actfrclimited, model.jnt_actfrcrange
+        )
         applied = driven + (1 - through_actuators) * lift + passive_forces(tree, q, v)
         # Damping taken at the end of the step acts as extra inertia.
         extra = dt * (damping_implicit * ca.DM(model.dof_damping) + servos_implicit * unsaturated * servo_damping)

@@ -80,7 +80,9 @@ class MujocoEngine:
         spare = []
         for start in self._quaternions():
             w, x, y, z = self.data.qpos[start : start + 4]
-            lift[start : start + 4, start : start + 3] = np.array([[-x, -y, -z], [w, -z, y], [z, w, -x], [-y, x, w]]) / 2
+            lift[start : start + 4, start : start + 3] = (
+                np.array([[-x, -y, -z], [w, -z, y], [z, w, -x], [-y, x, w]]) / 2
+            )
             spare.append(start + 3)
         return np.delete(lift, spare, axis=1)
 

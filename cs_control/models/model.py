@@ -76,7 +76,7 @@ class Symbols:
         self.parameters: dict[str, ca.SX] = {}
         self.stages: dict[str, ca.SX] = {}
         self.grids: dict[str, int] = {}
-        self._solved = _Solved(*[ca.SX(0, 1)] * 3, ca.SX(0, 0))
+        self._solved = _Solved(ca.SX(0, 1), ca.SX(0, 1), ca.SX(0, 1), ca.SX(0, 0))
 
     def __getitem__(self, name: str) -> ca.SX:
         """A state or control."""

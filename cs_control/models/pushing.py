@@ -27,11 +27,13 @@ class Pushing:
         free = np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_FREE)
         places = {model.body(model.jnt_bodyid[joint]).name: int(model.jnt_qposadr[joint]) for joint in free}
         if body not in places:
-            raise unknown_name("free body", body, places) if places else InputError("the model has no free body to push")
+            raise (
+                unknown_name("free body", body, places) if places else InputError("the model has no free body to push")
+            )
         self.arm, self.body, self.place = arm, body, slice(places[body], places[body] + 7)
         self.geoms = [geom for geom in arm.geoms if model.body_rootid[model.geom_bodyid[geom]] == model.body(body).id]
         extent = (np.abs(model.geom_pos[self.geoms]) + model.geom_aabb[self.geoms, 3:]).max(axis=0, initial=0)
-        self.radius, self.half_height = float(extent[:2].max()), float(extent[2])
+        self.radius = float(extent[:2].max())
         self.upward = rotation_of(arm.hand_pose(arm.new_data())[0].tolist())[2]
         """The world's z in the hand's frame at home, which pushing keeps."""
 

@@ -39,7 +39,7 @@ def with_servos(arm: Arm, timestep: float) -> mujoco.MjSpec:
 
 def hold_others(arm: Arm, model: mujoco.MjModel) -> None:
     """Keep every other hinge and slide at home with a stiff spring, as a gripper's own controller would."""
-    for joint in set(np.flatnonzero(model.jnt_type >= mujoco.mjtJoint.mjJNT_SLIDE.value)) - set(arm.joints):
+    for joint in set(np.flatnonzero(model.jnt_type >= mujoco.mjtJoint.mjJNT_SLIDE.value).tolist()) - set(arm.joints):
         place, dof = model.jnt_qposadr[joint], model.jnt_dofadr[joint]
         model.jnt_stiffness[joint], model.dof_damping[dof] = _critical_gains(model, joint)
         model.qpos_spring[place] = arm.held[place]

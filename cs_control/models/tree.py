@@ -49,7 +49,7 @@ class Tree:
         for body in range(1, model.nbody):
             self._owner[body] = self._owner[model.body_parentid[body]]
             for link in np.flatnonzero(model.jnt_bodyid[self.joints] == body):
-                parents[link], self._owner[body] = self._owner[body], link
+                parents[int(link)], self._owner[body] = self._owner[body], link
         self._frames = [(_along(data.xaxis[j], data.xmat[model.jnt_bodyid[j]]), data.xanchor[j]) for j in self.joints]
         self._frames.append((np.eye(3), np.zeros(3)))
         self.links = [self._link(link, int(parents[link])) for link in range(len(self.joints))]
@@ -57,7 +57,10 @@ class Tree:
     def frame(self, name: str) -> Placement:
         """A site, or else a body."""
         model, data = self.model, self._data
-        sites, bodies = [model.site(k).name for k in range(model.nsite)], [model.body(k).name for k in range(model.nbody)]
+        sites, bodies = (
+            [model.site(k).name for k in range(model.nsite)],
+            [model.body(k).name for k in range(model.nbody)],
+        )
         if name and name in sites:
             site = sites.index(name)
             return self._place(self._owner[model.site_bodyid[site]], data.site_xmat[site], data.site_xpos[site])

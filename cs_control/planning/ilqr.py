@@ -110,23 +110,28 @@ def _backward_pass(
     grids, parameters, stages = problem[2:5]
     (terminal, expand, solve, solve_bounded, back_up, second_order), derivatives = kernels
     horizon, knots, q, value = len(controls), work.knots, work.q, work.value
-    nz = len(q)
+    (nz, width), lanes = q.shape, len(knots)
     call(terminal, grids, parameters, stages[horizon], states[horizon], value)
     slope = curvature = 0.0
     for t in range(horizon - 1, -1, -1):
-        lane = t & (len(knots) - 1)
-        if lane == len(knots) - 1 or t == horizon - 1:
+        lane = t & (lanes - 1)
+        if lane == lanes - 1 or t == horizon - 1:
             differentiate(problem, derivatives, states, controls, t - lane, knots)
         policy, knot = work.policy[t], knots[lane]
         if second_order:
             call(second_order, grids, parameters, stages[t], states[t], controls[t], value, work.curvature)
-        call(expand, grids, value, knot, knot, work.curvature, work.last_column, q)
-        call(solve, grids, q, work.damping, q, policy, work.pivot)
+        for k in range(0, width, lanes):
+            call(expand, grids, value, knot, knot[0, k:], work.curvature[0, k:], work.last_column[k:], q[0, k:])
+        for k in range(0, width, lanes):
+            call(solve, grids, q, work.damping, q[0, k:], policy[0, k:], work.pivot)
         if not (work.pivot[0] > 0 and _within_bounds(policy, knot, nz)):
             if not _find_active_bounds(q, knot, work.damping[0], work.qp):
                 return math.nan, math.nan
-            call(solve_bounded, grids, q, work.damping, work.qp[len(policy) + 4], q, knot, policy)
-        call(back_up, grids, q, policy, q, policy, value, work.change)
+            side = work.qp[len(policy) + 4]
+            for k in range(0, width, lanes):
+                call(solve_bounded, grids, q, work.damping, side, q[0, k:], knot[0, k:], policy[0, k:])
+        for k in range(0, width, lanes):
+            call(back_up, grids, q, policy, q[0, k:], policy[0, k:], value[0, k:], work.change[0, k:])
         slope += work.change[0, nz]
         curvature += work.change[1, nz]
     return slope, curvature

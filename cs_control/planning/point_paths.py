@@ -16,7 +16,9 @@ ARRIVAL_WEIGHT = 1e3
 def point_model(axes: int) -> Model:
     """Each control is one step."""
     names = "xyz"[:axes]
-    return Model([Variable(n, "m") for n in names], [Variable(f"step_{n}", "m") for n in names], 1.0, lambda s: s.x + s.u)
+    return Model(
+        [Variable(n, "m") for n in names], [Variable(f"step_{n}", "m") for n in names], 1.0, lambda s: s.x + s.u
+    )
 
 
 class PointPlanner:
@@ -41,7 +43,7 @@ class PointPlanner:
         for path in (*cost.paths, *cost.paths[:, ::-1]):
             misfit = np.array([start, goal]) - path[[0, -1]]
             if np.linalg.norm(misfit, axis=1).max() < np.linalg.norm(np.ptp(path, axis=0)) / 4:
-                guesses.append(path + np.linspace(*misfit, len(path)))
+                guesses.append(path + np.linspace(misfit[0], misfit[1], len(path)))
         guesses = guesses[-8:] or [np.linspace(start, goal, PATH_STEPS + 1)]
         results = (self._solver.solve(start, np.diff(guess, axis=0)) for guess in guesses)
         path = min(results, key=lambda result: result.cost).states

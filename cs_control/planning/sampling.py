@@ -80,12 +80,12 @@ class SamplingSolver:
         kernels = self._step.address, self._finish.address, problem.grids.rows, parameters, stages
         lanes = self._step.lanes
         costs = np.zeros((-(-samples // lanes), lanes), np.float32)
-        supplied = np.zeros((0, 0, 0), np.float32)
+        supplied, (x, noise) = np.zeros((0, 0, 0), np.float32), self._block
         if problem.engine:
             offsets = np.tensordot(self._basis, perturbations * self._noise[:, None], 1)
             supplied = problem.engine.rollouts(centre.states[0], centre.controls[..., None] + offsets)
             supplied = np.ascontiguousarray(supplied, np.float32)
-        _add_costs(kernels, state, mean, perturbations, self._earlier, self._blend, supplied, *self._block, costs)
+        _add_costs(kernels, state, mean, perturbations, self._earlier, self._blend, supplied, x, noise, costs)
         return costs.ravel()[:samples]
 
     def examples(self, count: int) -> list[Trajectory]:

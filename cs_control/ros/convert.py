@@ -73,8 +73,9 @@ def to_path(header: Header, poses: np.ndarray) -> nav.Path:
     return nav.Path(header=header, poses=[to_pose_stamped(header, pose) for pose in poses.tolist()])
 
 
-def from_path(message: nav.Path) -> np.ndarray:
-    return np.array([(one.pose.position.x, one.pose.position.y) for one in message.poses]).reshape(-1, 2)
+def from_path(message: nav.Path, axes: int = 2) -> np.ndarray:
+    points = (one.pose.position for one in message.poses)
+    return np.array([(point.x, point.y, point.z)[:axes] for point in points]).reshape(-1, axes)
 
 
 def to_odometry(odometry: Odometry, frame: str) -> nav.Odometry:

@@ -17,14 +17,14 @@ from cs_control.ros import convert, markers, topics
 from cs_control.ros.graph import has_screen
 from cs_control.ros.node import ScenarioNode
 from cs_control.scenarios import demo
-from cs_control.scenarios.config import HALL_GOAL, HALL_START
+from cs_control.scenarios.config import HALL_GOAL, HALL_START, Wheeled
 from cs_control.storage.maps import read_map
 from cs_control.world.cost_map import CostMap
 
 
-class DirectorNode(ScenarioNode):
+class DirectorNode(ScenarioNode[Wheeled]):
     def __init__(self) -> None:
-        super().__init__("director")
+        super().__init__("director", Wheeled)
         self._picture = Path(sys.argv[1])
         self._goal, self._demonstration = self.writer(topics.GOAL), self.writer(topics.DEMONSTRATION)
         self._taught = demo.demonstrations(self.settings.seed)

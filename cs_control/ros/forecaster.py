@@ -5,11 +5,12 @@ from visualization_msgs.msg import Marker, MarkerArray
 from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.ros import clouds, convert, markers, topics
 from cs_control.ros.node import OK, ScenarioNode
+from cs_control.scenarios.config import Wheeled
 
 
-class ForecasterNode(ScenarioNode):
+class ForecasterNode(ScenarioNode[Wheeled]):
     def __init__(self) -> None:
-        super().__init__("forecaster")
+        super().__init__("forecaster", Wheeled)
         self._forecaster = ConstantVelocity()
         self._forecasts = self.writer(topics.FORECASTS)
         self._message = "no tracks yet"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cs_control.errors import InputError
-from cs_control.scenarios.config import Wheeled
-from cs_control.storage.costs import load_cost
+from cs_control.scenarios.config import ArmScenario, Scenario, Wheeled
+from cs_control.storage.costs import load_path_cost, load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.storage.share import shared_file
 
@@ -40,7 +40,7 @@ def has_screen() -> bool:
     return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
-def node(settings: Wheeled, name: str, **role: Any) -> Process:
+def node(settings: Scenario, name: str, **role: Any) -> Process:
     """One of this package's nodes."""
     parameters = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
     parameters |= {"scenario": settings.name, "use_sim_time": settings.sim and name != "simulator"}
@@ -49,12 +49,9 @@ def node(settings: Wheeled, name: str, **role: Any) -> Process:
     return Process(name, settings.namespace, parameters, _discovery(settings) | lean, **role)
 
 
-def processes(settings: Wheeled) -> list[Process]:
+def processes(settings: Scenario) -> list[Process]:
     """Raises `InputError` for a file that several nodes would otherwise each complain of."""
-    if settings.map:
-        read_map(settings.map)
-    if settings.cost:
-        load_cost(settings.cost)
+    _check_files(settings)
     if settings.rviz and not shutil.which("rviz2"):
         raise InputError("rviz:=true, but rviz2 is not on the PATH; viewer:=true shows the same in a browser")
     rviz = bool(shutil.which("rviz2")) and has_screen() if settings.rviz is None else settings.rviz
@@ -64,7 +61,7 @@ def processes(settings: Wheeled) -> list[Process]:
     wanted = [
         (settings.controller, node(settings, "controller", essential=True)),
         (settings.sim, node(settings, "simulator", essential=True)),
-        (settings.forecaster != "none", node(settings, "forecaster")),
+        (isinstance(settings, Wheeled) and settings.forecaster != "none", node(settings, "forecaster")),
         (True, node(settings, "learner", background=True)),
         (viewer, node(settings, "viewer", background=True)),
         (
@@ -83,7 +80,21 @@ def processes(settings: Wheeled) -> list[Process]:
     return [process for started, process in wanted if started]
 
 
-def _discovery(settings: Wheeled) -> dict[str, str]:
+def _check_files(settings: Scenario) -> None:
+    if isinstance(settings, Wheeled):
+        load_wheeled_cost(settings.cost)
+        if settings.map:
+            read_map(settings.map)
+    if isinstance(settings, ArmScenario):
+        from cs_control.scenarios.arm.staging import load_arm  # MuJoCo would delay the other scenarios' start.
+
+        if settings.cost:
+            load_path_cost(settings.cost)
+        if settings.model or settings.robot_description:
+            load_arm(settings)
+
+
+def _discovery(settings: Scenario) -> dict[str, str]:
     """A simulation is confined to this machine, so that it never drives a robot next door."""
     confined = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
     return confined if settings.sim else {}

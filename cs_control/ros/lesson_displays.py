@@ -16,8 +16,8 @@ _REFRESH = 3.0  # s after which an unchanged picture is sent again, for a displa
 
 
 class LessonDisplays:
-    def __init__(self, node: ScenarioNode) -> None:
-        self._node, self._markers = node, node.writer(topics.MARKERS)
+    def __init__(self, node: ScenarioNode, width: float) -> None:
+        self._node, self._markers, self._width = node, node.writer(topics.MARKERS), width
         self._shown: tuple = ()
         self._shown_at = 0.0
 
@@ -29,10 +29,14 @@ class LessonDisplays:
         self._shown, self._shown_at = picture, time.monotonic()
         each = max(8, min(150, _MOST_POINTS // max(1, len(demonstrations))))
         taught = [thinned(demonstration.points, each) for demonstration in demonstrations.values()]
-        under_way = draft + [[-0.06, 0], [0.06, 0]] if len(draft) == 1 else thinned(draft, 300)
+        under_way = (
+            draft + np.outer([-1.5, 1.5], np.eye(draft.shape[1])[0]) * self._width
+            if len(draft) == 1
+            else thinned(draft, 300)
+        )
         header = self._node.header()
         drawn = [
-            markers.lines(header, "demonstrations", taught, 0.04, markers.DEMONSTRATION),
-            markers.lines(header, "draft", [under_way], 0.08, markers.DRAFT),
+            markers.lines(header, "demonstrations", taught, self._width, markers.DEMONSTRATION),
+            markers.lines(header, "draft", [under_way], 2 * self._width, markers.DRAFT),
         ]
         self._markers.publish(MarkerArray(markers=drawn))

@@ -12,9 +12,10 @@ from visualization_msgs.msg import Marker, MarkerArray
 from cs_control.ros.convert import Numbers, fill_pose, to_point
 from cs_control.world.footprint import Footprint
 from cs_control.world.pose import Pose
+from cs_control.world.road import CAR_LENGTH, CAR_WIDTH
 from cs_control.world.tracks import PERSON_RADIUS, Agent
 
-Colour = tuple[float, float, float, float]
+Colour = tuple[float, ...]
 ROBOT, GOAL, ROLLOUT = (0.1, 0.1, 0.12, 1.0), (0.85, 0.1, 0.5, 1.0), (0.3, 0.15, 0.5, 0.8)
 PERSON, DEMONSTRATION, DRAFT = (0.88, 0.54, 0.12, 1.0), (0.1, 0.65, 0.15, 1.0), (0.0, 0.7, 0.7, 1.0)
 _PERSON_HEIGHT = 1.7
@@ -29,16 +30,16 @@ def shape(header: Header, name: str, kind: int, pose: Numbers, size: Numbers, co
     return marker
 
 
-def removal(header: Header, name: str) -> Marker:
-    return Marker(header=header, ns=name, action=Marker.DELETE)
+def removal(header: Header, name: str, number: int = 0) -> Marker:
+    return Marker(header=header, ns=name, id=number, action=Marker.DELETE)
 
 
 def lines(header: Header, name: str, paths: Sequence[np.ndarray], width: float, colour: Colour) -> Marker:
-    """Several paths on the floor as one marker."""
+    """Several paths as one marker. Those with two columns lie on the floor."""
     marker = shape(header, name, Marker.LINE_LIST, (0, 0), (width, 0, 0), colour)
     ends = []
     for path in paths:
-        points = [to_point((x, y, 0.03)) for x, y in path[:, :2].tolist()]
+        points = [to_point([*point, 0.03]) for point in path.tolist()]
         ends += [point for pair in pairwise(points) for point in pair]
     marker.points = ends
     return marker if ends else removal(header, name)
@@ -65,8 +66,10 @@ def to_tracks(header: Header, agents: Sequence[Agent]) -> MarkerArray:
     # The first marker clears people who have left, and gives an empty array its stamp.
     found = [Marker(header=header, action=Marker.DELETEALL)]
     for agent in agents:
-        size = 2 * agent.radius, 2 * agent.radius, _PERSON_HEIGHT
-        found.append(shape(header, agent.kind, Marker.CYLINDER, (agent.x, agent.y), size, PERSON))
+        kind, size = Marker.CYLINDER, (2 * agent.radius, 2 * agent.radius, _PERSON_HEIGHT)
+        if agent.kind == "car":
+            kind, size = Marker.CUBE, (CAR_LENGTH, CAR_WIDTH, 0.2)
+        found.append(shape(header, agent.kind, kind, (agent.x, agent.y), size, PERSON))
         found[-1].id = agent.id
     return MarkerArray(markers=found)
 

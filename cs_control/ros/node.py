@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
@@ -18,19 +18,22 @@ from std_msgs.msg import Header
 from cs_control.errors import InputError
 from cs_control.ros import topics
 from cs_control.ros.topics import Topic
-from cs_control.scenarios.config import Wheeled, configure
+from cs_control.scenarios.config import Kind, Scenario, configure
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _REPORT_PERIOD = 0.5  # s
 _ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
 
-class ScenarioNode(Node):
+class ScenarioNode(Node, Generic[Kind]):
     """A node whose parameters are one scenario's settings, chosen by the `scenario` parameter."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, kind: type[Kind]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
-        self.settings = self._declare_settings()
+        settings = self._declare_settings()
+        if not isinstance(settings, kind):
+            raise InputError(f"the {settings.name} scenario has no {name}")
+        self.settings: Kind = settings
         self.finished = False
         self._diagnostics = self.writer(topics.DIAGNOSTICS)
         self._reported: tuple[bytes, str] | None = None
@@ -85,7 +88,7 @@ class ScenarioNode(Node):
         namespace, _, name = status.name.rpartition("/")
         return str(name) if namespace == self.get_namespace().lstrip("/") else None
 
-    def _declare_settings(self) -> Wheeled:
+    def _declare_settings(self) -> Scenario:
         given = {name: parameter.value for name, parameter in self.get_parameters_by_prefix("").items()}
         own = [name for name in given if name.split(".")[0] not in _ROS_OWN_PARAMETERS]
         settings = configure(given.get("scenario", "car"), {name: given[name] for name in own if name != "scenario"})

@@ -40,7 +40,7 @@ class PilotDisplays:
             self._drawn_at = odometry.time
             states = thinned(pilot.plan.states, 20) if pilot.plan else nothing
             self._plan.publish(convert.to_path(header, terrain.frame.to_parent(states)))
-            rollouts = [terrain.frame.to_parent(thinned(states, 12)) for states in self._rollouts()]
+            rollouts = [terrain.frame.to_parent(thinned(states[:, :2], 12)) for states in self._rollouts()]
             drawn += [
                 markers.goal(header, pilot.navigator.goal),
                 markers.lines(header, "rollouts", rollouts, 0.02, markers.ROLLOUT),

@@ -11,6 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from cs_control.world.forecasts import Forecasts
 from cs_control.world.occupancy import OccupancyMap
 
+ROUTE, PLAN = (20, 90, 200), (230, 30, 30)
 _FIELD_OF_VIEW = 0.5  # rad, vertically
 _MOST_PIXELS = 4096  # along one side of a texture
 
@@ -47,11 +48,8 @@ class Scene:
         self._costs = levels
         self._show_ground()
 
-    def show_path(
-        self, name: str, points: np.ndarray, colour: tuple[int, int, int], width: float, height: float
-    ) -> None:
-        lifted = np.column_stack([points, np.full(len(points), height)])
-        self._show_segments(name, np.stack([lifted[:-1], lifted[1:]], axis=1), colour, width)
+    def show_path(self, name: str, points: np.ndarray, colour: tuple[int, int, int], width: float) -> None:
+        self._show_segments(name, np.stack([points[:-1], points[1:]], axis=1), colour, width)
 
     def show_forecasts(self, forecasts: Forecasts) -> None:
         """A ring for each step, as wide as the spread."""
@@ -87,10 +85,12 @@ class Scene:
             ends = np.array([(point.x, point.y, point.z) for point in marker.points])
             self._show_segments(name, ends.reshape(-1, 2, 3), colour, size[0])
             return
-        if self._looks.get(name) != (marker.type, colour, size):
-            self._looks[name] = marker.type, colour, size
+        if self._looks.get(name) != (look := (marker.type, colour, np.round(size, 5).tolist())):
+            self._looks[name] = look
             if marker.type == Marker.CUBE:
                 self._handles[name] = self._scene.add_box(f"/{name}", colour, size, cast_shadow=False)
+            elif marker.type == Marker.SPHERE:
+                self._handles[name] = self._scene.add_icosphere(f"/{name}", size[0] / 2, colour, cast_shadow=False)
             else:
                 self._handles[name] = self._scene.add_cylinder(
                     f"/{name}", size[0] / 2, size[2], colour, cast_shadow=False

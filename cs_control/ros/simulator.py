@@ -9,6 +9,7 @@ from cs_control.errors import InputError
 from cs_control.planning.terrain import Terrain
 from cs_control.ros import convert, markers, topics
 from cs_control.ros.node import OK, WARN, ScenarioNode
+from cs_control.scenarios.config import Wheeled
 from cs_control.scenarios.staging import make_simulator
 from cs_control.simulation import lidar
 from cs_control.simulation.simulator import PERIOD
@@ -16,9 +17,9 @@ from cs_control.storage.maps import read_map
 from cs_control.world.distance import DistanceField
 
 
-class SimulatorNode(ScenarioNode):
+class SimulatorNode(ScenarioNode[Wheeled]):
     def __init__(self) -> None:
-        super().__init__("simulator")
+        super().__init__("simulator", Wheeled)
         settings = self.settings
         if not settings.map:
             raise InputError("the simulator needs a map")

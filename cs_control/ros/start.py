@@ -16,7 +16,7 @@ _HEAD_START = 1.8  # s that a low-priority node leaves the cores to the controll
 
 
 def run_node(name: str) -> NoReturn:
-    """Spin `cs_control.ros.<name>.<Name>Node` until a signal arrives or it has finished, then end the process."""
+    """Spin `cs_control.ros[.arm].<name>.<Name>Node` until a signal arrives or it has finished, then end the process."""
     signal.signal(signal.SIGINT, lambda *_: os._exit(0))  # Until the node exists, there is nothing to stop.
     if name == "controller":
         with contextlib.suppress(PermissionError):  # Only where the user's `nice` limit allows it.
@@ -38,7 +38,11 @@ def _spin(name: str) -> None:
     if os.nice(0) > os.getpriority(os.PRIO_PROCESS, os.getppid()):
         time.sleep(_HEAD_START)
     try:
-        node = getattr(importlib.import_module(f"{__package__}.{name}"), f"{name.title()}Node")()
+        reader = rclpy.create_node(name, enable_rosout=False, start_parameter_services=False)
+        of_arm = reader.declare_parameter("scenario", "car").value == "arm" and name != "forecaster"
+        reader.destroy_node()
+        module = importlib.import_module(f"{__package__}.arm.{name}" if of_arm else f"{__package__}.{name}")
+        node = getattr(module, f"{name.title()}Node")()
     finally:
         herald.destroy_node()
 

@@ -7,9 +7,10 @@ from geometry_msgs.msg import PointStamped, PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import LaserScan, PointCloud2
-from std_msgs.msg import UInt8MultiArray
-from visualization_msgs.msg import MarkerArray
+from sensor_msgs.msg import JointState, LaserScan, PointCloud2
+from std_msgs.msg import Bool, Float64MultiArray, String, UInt8MultiArray
+from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate, MarkerArray
 
 _QUEUED = QoSProfile(depth=100)
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -40,6 +41,20 @@ DEMONSTRATION = Topic("demonstration", Path)
 CLICKED_POINT = Topic("clicked_point", PointStamped)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray)
 CLOCK = Topic("/clock", Clock, reading=_NEWEST)
+
+# One state may be split over several messages, so none may push another out.
+JOINT_STATES = Topic(
+    "joint_states", JointState, reading=QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
+)
+JOINT_TRAJECTORY = Topic("joint_trajectory", JointTrajectory)
+JOINT_COMMANDS = Topic("joint_commands", Float64MultiArray)
+ROBOT_DESCRIPTION = Topic("robot_description", String, _LATCHED, _LATCHED)
+GUIDING = Topic("teach/guiding", Bool, _LATCHED, _LATCHED)
+OBSTACLES = Topic("obstacles", MarkerArray)
+OBJECTS = Topic("objects", MarkerArray, reading=_NEWEST)
+GOAL_MARKER_UPDATE = Topic("goal_marker/update", InteractiveMarkerUpdate)
+GOAL_MARKER_FEEDBACK = Topic("goal_marker/feedback", InteractiveMarkerFeedback)
+GOAL_MARKER_SERVICE = "goal_marker/get_interactive_markers"
 
 TEACHING_SERVICES = {action: f"teach/{action}" for action in ("start", "stop", "undo", "clear")}
 

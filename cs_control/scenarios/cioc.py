@@ -8,7 +8,7 @@ import numpy as np
 from cs_control.errors import InputError
 from cs_control.irl.cioc import Fit, Form
 from cs_control.irl.path_costs import cost_per_metre, learn_bumps, learn_path_cost, mean_step
-from cs_control.irl.strokes import stroke, trips
+from cs_control.irl.strokes import MAX_STROKES, stroke, trips
 from cs_control.irl.styles import learn_style
 from cs_control.planning.point_paths import PointPlanner
 from cs_control.scenarios import pictures
@@ -26,7 +26,6 @@ from cs_control.world.pose import Pose
 from cs_control.world.style import FEATURES
 from cs_control.world.tracks import Track
 
-MAX_STROKES = 200
 _GROUND_BUMPS, _GROUND_CELL = 128, 0.2
 
 Warn = Callable[[str], None]

@@ -184,7 +184,7 @@ class ArmScenario(Scenario, ArmWeights, ArmSettings):
         if self.model or self.robot_description:
             return values
         if self.push:
-            return values | {"model": shared_file("sim/arms/puck.xml"), "goal": (0.45, 0.2, 0.02)}
+            return values | {"model": shared_file("sim/arms/puck.xml"), "goal": (0.45, 0.2, 0.035)}
         values["model"] = shared_file("sim/arms/arm.xml")
         task = {"goal": (0.4, 0.35, 0.25, 0, 1, 0, 0), "obstacles": [(0.52, 0, 0.21, 0.3, 0.06, 0.42)]}
         return values if "goal" in self.model_fields_set else values | task

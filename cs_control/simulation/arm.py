@@ -57,6 +57,10 @@ class ArmSimulator:
     def set_obstacles(self, obstacles: Sequence[Solid]) -> None:
         place_obstacles(self.data, obstacles)
 
+    def target(self, time: float) -> tuple[np.ndarray, np.ndarray]:
+        """The positions and speeds that the newest command asks for."""
+        return (self._in_flight[-1][1] if self._in_flight else self._reference).at(time)[:2]
+
     def send(self, reference: JointReference) -> None:
         if np.isfinite(reference.positions).all() and np.isfinite(reference.speeds).all():
             self._in_flight.append((self.time + self._delay, reference))
@@ -64,7 +68,7 @@ class ArmSimulator:
     def send_positions(self, positions: np.ndarray) -> None:
         """A streamed target, which the drive reaches over one period."""
         now = self.time + self._delay
-        start = (self._in_flight[-1][1] if self._in_flight else self._reference).at(now)[0]
+        start, _ = self.target(now)
         speeds = np.tile((positions - start) / PERIOD, (2, 1))
         self.send(JointReference(np.array([now, now + PERIOD + 1e-9]), np.array([start, positions]), speeds))
 
@@ -90,4 +94,6 @@ class ArmSimulator:
         mujoco.mj_rne(model, data, 1, data.qfrc_inverse)
         torques = (data.qfrc_inverse + model.dof_armature * data.qacc - data.qfrc_passive)[arm.dofs]
         # The servo's damping acts on the speed at the end of the step.
-        return np.asarray(positions + (self._damping * (speeds + _TIMESTEP * accelerations) + torques) / self._stiffness)
+        return np.asarray(
+            positions + (self._damping * (speeds + _TIMESTEP * accelerations) + torques) / self._stiffness
+        )

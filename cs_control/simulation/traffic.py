@@ -37,7 +37,7 @@ class Traffic:
         # The robot overtakes only those that start in the first half.
         order = np.argsort(self._random.random(len(places)) + [not start < x < road.LENGTH * 0.6 for x, _ in places])
         paces = self._random.uniform(0.6, 1.0, count)
-        self._cars = [_Car(k, *places[order[k]], places[order[k]][1], pace, pace) for k, pace in enumerate(paces)]
+        self._cars = [_Car(k, x, y, y, paces[k], paces[k]) for k, (x, y) in enumerate(np.array(places)[order[:count]])]
         self._next_id = count
 
     def advance(self, time: float, robot: Pose) -> list[Agent]:
@@ -59,7 +59,9 @@ class Traffic:
             if is_free(_ENTRY, car.lane):
                 car.x, car.id, self._next_id = _ENTRY, self._next_id, self._next_id + 1
             return
-        ahead = (others[:, 0] > car.x) & (np.abs(others[:, 1] - (car.y + car.lane) / 2) < 0.6 + abs(car.y - car.lane) / 2)
+        ahead = (others[:, 0] > car.x) & (
+            np.abs(others[:, 1] - (car.y + car.lane) / 2) < 0.6 + abs(car.y - car.lane) / 2
+        )
         wanted = min(car.pace, max(0.0, (others[ahead, 0].min(initial=np.inf) - car.x - _GAP) / _HEADWAY))
         car.speed += float(np.clip(wanted - car.speed, -3 * seconds, 0.7 * seconds))
         if car.y == car.lane and self._random.random() < seconds / (4 if wanted < car.pace else 40):

@@ -51,7 +51,9 @@ def parse_description(xml: str | bytes, source: str, folder: Path) -> Descriptio
         raise _refused(source, error) from None
     for mesh in spec.meshes:
         if mesh.file and not Path(folder, mesh.compiler.meshdir, mesh.file).is_file():
-            raise InputError(f"{source} needs the mesh {Path(folder, mesh.compiler.meshdir, mesh.file)}, which is missing")
+            raise InputError(
+                f"{source} needs the mesh {Path(folder, mesh.compiler.meshdir, mesh.file)}, which is missing"
+            )
     return Description(source, spec, limits, mimics)
 
 

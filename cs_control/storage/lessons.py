@@ -7,14 +7,15 @@ import numpy as np
 
 from cs_control.errors import InputError
 from cs_control.storage import costs
-from cs_control.storage.results import DESCRIPTION, Result, load_result, remove_result, save_result
+from cs_control.storage.results import DESCRIPTION, Result, load_result, remove_result, save_result, saved_kind
+from cs_control.world.bumps import PathCost
 from cs_control.world.cost_map import CostMap
 
 _KIND = "demonstration"
 
 
 class LessonStore:
-    """One map's lessons. Each demonstration is a saved result of its own, so saving one cannot harm another."""
+    """One map's or arm's lessons. Each demonstration is a result of its own, so saving one cannot harm another."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -28,7 +29,7 @@ class LessonStore:
         return load_result(self._demonstrations / name, _KIND).arrays["points"]
 
     def add(self, points: np.ndarray) -> str:
-        """Keep raw map-frame points (n, 2), and return their name."""
+        """Keep raw map-frame points, and return their name."""
         # Names keep their order even when the clock is set back.
         name = f"{max([time.time_ns(), *(int(other) + 1 for other in self.names() if other.isdecimal())]):020d}"
         save_result(self._demonstrations / name, Result(_KIND, {}, {"points": points}))
@@ -37,16 +38,21 @@ class LessonStore:
     def remove(self, name: str) -> None:
         remove_result(self._demonstrations / name)
 
-    def save_cost(self, cost: CostMap, names: list[str]) -> None:
-        costs.save_cost(self.folder / "cost", cost, demonstrations=names)
+    def save_cost(self, cost: CostMap | PathCost, names: list[str]) -> None:
+        if isinstance(cost, CostMap):
+            costs.save_cost(self.folder / "cost", cost, demonstrations=names)
+        else:
+            save_result(self.folder / "cost", costs.path_cost_to_result(cost, demonstrations=names))
 
     def remove_cost(self) -> None:
         remove_result(self.folder / "cost")
 
-    def load_cost(self, names: list[str]) -> CostMap | None:
+    def load_cost(self, names: list[str]) -> CostMap | PathCost | None:
         """The saved cost, if it is sound and was learned from exactly these demonstrations."""
         try:
-            result = load_result(self.folder / "cost", costs.KIND)
-            return costs.cost_from_result(result) if result.details.get("demonstrations") == names else None
+            of_hand = saved_kind(self.folder / "cost") == costs.PATH_KIND
+            result = load_result(self.folder / "cost", costs.PATH_KIND if of_hand else costs.KIND)
+            read = costs.path_cost_from_result if of_hand else costs.cost_from_result
+            return read(result) if result.details.get("demonstrations") == names else None
         except InputError:
             return None

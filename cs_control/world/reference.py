@@ -12,7 +12,7 @@ class JointReference:
     speeds: np.ndarray
 
     def at(self, time: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Positions, speeds and accelerations on the cubic spline, as ros2_control interpolates; held beyond the end."""
+        """Positions, speeds and accelerations on the cubic spline, as ros2_control interpolates; held at the end."""
         k = max(int(np.searchsorted(self.times, time, "right")) - 1, 0)
         if k == len(self.times) - 1:
             return self.positions[k], 0 * self.speeds[k], 0 * self.speeds[k]

@@ -37,7 +37,7 @@
                   <geom fromto="0 0 0 0 0 0.06" size="0.034" mass="0.8"/>
                   <body name="tool" pos="0 0 0.1">
                     <joint name="wrist_turn" axis="0 0 1" limited="false"/>
-                    <geom fromto="0 0 0 0 0 0.065" size="0.015" mass="0.3" rgba="0.25 0.26 0.3 1"/>
+                    <geom fromto="0 0 0 0 0 0.065" size="0.015" mass="0.3" friction="0.3" rgba="0.25 0.26 0.3 1"/>
                     <site name="hand" pos="0 0 0.08"/>
                   </body>
                 </body>

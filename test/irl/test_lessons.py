@@ -7,7 +7,7 @@ from cs_control.errors import InputError
 from cs_control.irl import deep
 from cs_control.irl.demonstrations import LearningGrid
 from cs_control.irl.draft import Draft
-from cs_control.irl.lessons import Lessons
+from cs_control.irl.lessons import MapLessons
 from cs_control.irl.scripted import scripted_demonstration
 from cs_control.models.robots import Planar
 from cs_control.planning.route import find_route, goal_pose
@@ -57,7 +57,7 @@ def test_a_closed_loop_is_kept_whole():
     ],
 )
 def test_a_useless_demonstration_is_refused_and_not_kept(tmp_path, points, message):
-    lessons = Lessons(GRID, LessonStore(tmp_path))
+    lessons = MapLessons(GRID, LessonStore(tmp_path))
     with pytest.raises(InputError, match=message):
         lessons.add(np.array(points, float))
     assert not lessons.store.names()
@@ -65,14 +65,14 @@ def test_a_useless_demonstration_is_refused_and_not_kept(tmp_path, points, messa
 
 @pytest.mark.parametrize("count", [1, 3, 14])
 def test_demonstrations_make_their_detour_the_route(tmp_path, count):
-    lessons, rng = Lessons(GRID, LessonStore(tmp_path)), np.random.default_rng(count)
+    lessons, rng = MapLessons(GRID, LessonStore(tmp_path)), np.random.default_rng(count)
     assert route_points(lessons.learn())[:, 1].max() < 2
     taught = np.vstack([lessons.add(scripted_demonstration(NORTH, rng)).points for _ in range(count)])
     assert KDTree(taught).query(route_points(lessons.learn()))[0].max() < 0.6
 
 
 def test_undo_leaves_no_trace_and_clear_leaves_the_base(tmp_path):
-    lessons = Lessons(GRID, LessonStore(tmp_path), base=CostMap(np.full((1, 2, 2), 2.0), 10.0))
+    lessons = MapLessons(GRID, LessonStore(tmp_path), base=CostMap(np.full((1, 2, 2), 2.0), 10.0))
     lessons.add(NORTH)
     first = lessons.learn().values
     lessons.add(NORTH[::-1] + 0.5)
@@ -80,11 +80,11 @@ def test_undo_leaves_no_trace_and_clear_leaves_the_base(tmp_path):
     lessons.undo()
     np.testing.assert_array_equal(lessons.learn().values, first)
     lessons.clear()
-    assert (Lessons(GRID, lessons.store).demonstrations, np.unique(lessons.learn().values).tolist()) == ({}, [2])
+    assert (MapLessons(GRID, lessons.store).demonstrations, np.unique(lessons.learn().values).tolist()) == ({}, [2])
 
 
 def test_a_restart_serves_the_saved_cost_and_skips_a_damaged_demonstration(tmp_path, monkeypatch):
-    lessons = Lessons(GRID, LessonStore(tmp_path))
+    lessons = MapLessons(GRID, LessonStore(tmp_path))
     lessons.add(NORTH)
     learned = lessons.learn().values
     lessons.add(NORTH + 0.3)
@@ -92,7 +92,7 @@ def test_a_restart_serves_the_saved_cost_and_skips_a_damaged_demonstration(tmp_p
     damaged.write_bytes(b"junk")
     monkeypatch.delattr(deep, "DeepMaxEnt")
 
-    restarted = Lessons(GRID, LessonStore(tmp_path))
+    restarted = MapLessons(GRID, LessonStore(tmp_path))
 
     np.testing.assert_array_equal(restarted.learn().values, learned)
     assert "checksum" in restarted.problems[0]

@@ -37,7 +37,9 @@ def assert_steps_match(model, centre, controls, rng):
     for scale in np.geomspace(1e-3, 2, 30):  # Servos saturate only in the later ones.
         state = np.append(centre, np.zeros(model.nv)) + scale * rng.normal(size=2 * model.nv)
         control = controls + scale * rng.normal(size=model.nu)
-        np.testing.assert_allclose(step(state, control).full().ravel(), mj_step(model, state, control), rtol=0, atol=1e-9)
+        np.testing.assert_allclose(
+            step(state, control).full().ravel(), mj_step(model, state, control), rtol=0, atol=1e-9
+        )
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -64,7 +66,9 @@ def test_held_joints_become_part_of_their_link(seed):
     bias = posture.inverse_dynamics(ca.SX(data.qvel[moving]), ca.SX.zeros(len(moving)))
     np.testing.assert_allclose(ca.evalf(bias).full().ravel(), data.qfrc_bias[moving], atol=1e-10)
     rotation, position = (ca.evalf(part).full() for part in posture.frame(tree.frame("b5")))
-    np.testing.assert_allclose([*np.ravel(rotation), *np.ravel(position)], [*data.body("b5").xmat, *data.body("b5").xpos], atol=1e-12)
+    np.testing.assert_allclose(
+        [*np.ravel(rotation), *np.ravel(position)], [*data.body("b5").xmat, *data.body("b5").xpos], atol=1e-12
+    )
 
 
 def test_derivatives_through_inverse_dynamics_are_those_of_the_step():

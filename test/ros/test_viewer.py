@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 from probe import Probe, Up
 
 from cs_control.ros import convert, topics
+from cs_control.ros.arm import messages
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -72,3 +73,33 @@ def test_a_person_can_set_a_goal_and_teach_in_a_browser(page):
         page.get_by_role("button", name="Delete them").click()
         probe.until_said("learner", demonstrations="0")
         probe.until(lambda: 0 < probe.route()[:, 1].max(initial=0) < 8)
+
+
+def test_a_person_can_drag_the_hand_to_set_a_goal_and_to_teach(page):
+    with Up("up", "arm", "goal:=null"), Probe(watched=[topics.GOAL, topics.DEMONSTRATION]) as probe:
+        probe.until_said("controller", mode="idle")
+        probe.until_said("viewer", url="http")
+        page.goto(probe.reports["viewer"]["url"])
+
+        def drag_up(pixels):
+            """By the tip of the handle's blue arrow, which is the hand's z axis and points down."""
+            probe.until(lambda: len(pixels_near(page, (32, 128, 255), 12)) > 30)
+            x, y = max(pixels_near(page, (32, 128, 255), 12).tolist(), key=lambda pixel: pixel[1])
+            page.mouse.move(x, y - 6)
+            page.mouse.down()
+            page.mouse.move(x, y - 6 - pixels, steps=6)
+            page.mouse.up()
+            probe.until_said("controller", mode="arrived")
+
+        drag_up(50)
+        x, y, z, *turn = messages.from_pose(probe.seen["goal_pose"][-1].pose)
+        np.testing.assert_allclose([x, y, np.linalg.norm(turn)], [0.384, -0.323, 1], atol=0.005)
+        assert z > 0.4
+
+        page.get_by_role("button", name="Dragging teaches a path").click()
+        page.get_by_text("in one drag or many").wait_for()
+        drag_up(-50)
+        page.get_by_role("button", name="Finish demonstration").click()
+        probe.until_said("learner", demonstrations="1")
+        assert np.ptp(convert.from_path(probe.seen["demonstration"][0], 3)[:, 2]) > 0.05
+        page.screenshot(path="/tmp/arm_viewer.png")

@@ -38,7 +38,9 @@ class JointFollower:
     def reference(self, speeds: np.ndarray, dt: float, steps: int) -> dict[str, np.ndarray]:
         """The stage values that `reaching_cost` reads."""
         pace = max(0.0, float(self._tangents[self._segment] @ speeds))
-        along, paces = schedule(self._along, self._squared_limit, self.progress, pace, self._accel, np.inf, dt, steps + 1)
+        along, paces = schedule(
+            self._along, self._squared_limit, self.progress, pace, self._accel, np.inf, dt, steps + 1
+        )
         return _stages(interpolate(along, self._along, self._table), paces, speeds, dt)
 
 
@@ -62,13 +64,17 @@ def _project(path: np.ndarray, along: np.ndarray, segment: int, point: np.ndarra
 
 
 @jit
-def tracking_guess(state: np.ndarray, positions: np.ndarray, speeds: np.ndarray, most: np.ndarray, dt: float) -> np.ndarray:
+def tracking_guess(
+    state: np.ndarray, positions: np.ndarray, speeds: np.ndarray, most: np.ndarray, dt: float
+) -> np.ndarray:
     """Accelerations that follow a reference by plain feedback: a start from which sampling can settle exactly."""
     controls = np.empty((len(positions) - 1, len(most)))
     for i in range(len(most)):
         position, speed = state[i], state[len(most) + i]
         for t in range(len(controls)):
-            wanted = speeds[t + 1, i] + 0.3 * (positions[t + 1, i] - position - dt * (speed + speeds[t + 1, i]) / 2) / dt
+            wanted = (
+                speeds[t + 1, i] + 0.3 * (positions[t + 1, i] - position - dt * (speed + speeds[t + 1, i]) / 2) / dt
+            )
             controls[t, i] = min(max((wanted - speed) / dt, -most[i]), most[i])
             position, speed = position + dt * speed + dt**2 / 2 * controls[t, i], speed + dt * controls[t, i]
     return controls

@@ -49,7 +49,9 @@ class InverseKinematics:
             jacobian = self._jacobian[: len(error), self._arm.dofs]
             jacobian[3:] *= _RADIAN
             for _ in range(2):  # Again without the joints that a limit stops.
-                move = np.linalg.solve(jacobian @ jacobian.T + (miss**2 / 2 + 1e-9) * np.eye(len(error)), error) @ jacobian
+                move = (
+                    np.linalg.solve(jacobian @ jacobian.T + (miss**2 / 2 + 1e-9) * np.eye(len(error)), error) @ jacobian
+                )
                 stopped = np.where(move > 0, positions >= highest, positions <= lowest)
                 if not stopped.any():
                     break

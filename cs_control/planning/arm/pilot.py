@@ -61,8 +61,14 @@ class ArmPilot:
             self._commanding_until = -math.inf if guided else math.inf
 
     def hold_at(self, positions: np.ndarray) -> None:
-        """For a base that is streamed positions, and so never runs a reference's stop by itself."""
+        """For a drive that is streamed positions, and so never runs a reference's stop by itself."""
         self.reference = holding(self._time, positions)
+
+    def streamed(self, period: float) -> np.ndarray | None:
+        """For such a drive, the positions to reach one `period` after the last state; None to send nothing."""
+        if self.reference is None or self._time >= self._commanding_until:
+            return None
+        return self.reference.at(self._time + self._delay + period)[0]
 
     def stop(self, reason: str) -> JointReference | None:
         """A fault. Returns the last reference, whose stop has been checked, if the arm may still be moving."""

@@ -70,7 +70,9 @@ class RouteSearch:
         seeds = random_positions(arm.ranges, _SEEDS, self._random)
         seeds[:8] = start + np.linspace(0, 0.7, 8)[:, None] * self._random.normal(size=(8, len(start)))
         for tried, seed in enumerate(seeds):
-            if (len(found) >= _ENOUGH_POSTURES * (1 + 2 * thorough)) or (found and tried >= _ENOUGH_SEEDS and not thorough):
+            if (len(found) >= _ENOUGH_POSTURES * (1 + 2 * thorough)) or (
+                found and tried >= _ENOUGH_SEEDS and not thorough
+            ):
                 break
             if (end := self._kinematics.solve(seed, goal, start)) is None:
                 continue
@@ -89,12 +91,12 @@ class RouteSearch:
 
     def _taught(self, is_free: rrt.IsFree, start: np.ndarray, end: np.ndarray, cost: PathCost) -> np.ndarray | None:
         """The straight line in joint space, bent until the hand is on its cheapest path; None if that is the line."""
-        hand_path = self._points.plan(cost, *self._arm.hand_path(np.array([start, end])))
+        hand_path = self._points.plan(cost, *self._arm.hand_path([start, end], self.clearance.data))
         line = np.linspace(hand_path[0], hand_path[-1], len(hand_path))
         if np.abs(cost.bumps.at(np.array([hand_path, line]))).max() < 0.05 * np.abs(cost.bumps.at(cost.paths)).mean():
             return None
         corners = np.linspace(start, end, len(hand_path))
-        for bent in np.linspace(self._arm.hand_path(corners), hand_path, 7)[1:]:
+        for bent in np.linspace(self._arm.hand_path(corners, self.clearance.data), hand_path, 7)[1:]:
             corners[1:-1] = (corners[:-2] + 2 * corners[1:-1] + corners[2:]) / 4
             for k in range(1, len(corners) - 1):
                 corners[k] = self._kinematics.descend(corners[k], HandGoal(tuple(bent[k])), 2)[0]

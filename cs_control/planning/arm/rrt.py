@@ -42,9 +42,7 @@ class _Tree:
         return list(self.nodes[nodes])
 
 
-def connect(
-    is_free: IsFree, start: np.ndarray, goals: Sequence[np.ndarray], targets: np.ndarray
-) -> np.ndarray | None:
+def connect(is_free: IsFree, start: np.ndarray, goals: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray | None:
     """Corners of a free path to any of `goals`, with one attempt for each row of `targets`."""
     for goal in goals:
         if is_clear(is_free, start, goal):
@@ -68,7 +66,9 @@ def shortened(is_free: IsFree, corners: np.ndarray, random: np.random.Generator)
         first, last = np.sort(random.choice(len(path), 2, replace=False))
         stretch = np.linspace(path[first], path[last], last - first + 1)
         if attempt % 2:
-            stretch = np.where(np.arange(path.shape[1]) == attempt // 2 % path.shape[1], stretch, path[first : last + 1])
+            stretch = np.where(
+                np.arange(path.shape[1]) == attempt // 2 % path.shape[1], stretch, path[first : last + 1]
+            )
         else:
             stretch = filled(stretch[[0, -1]])
         if all(map(is_free, stretch[3::8])) and all(map(is_free, stretch)):

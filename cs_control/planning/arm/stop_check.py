@@ -32,7 +32,9 @@ class StopCheck:
             slowing = ca.fmin(upper, ca.fmax(lower, slowing))
             return ca.if_else(s.stage("braking"), slowing, lower), ca.if_else(s.stage("braking"), slowing, upper)
 
-        overload = Term("torque", lambda s: torque_excess(arm, s.x[:n], s.x[n:], s.u, 0.98), norm=linear, when="running")
+        overload = Term(
+            "torque", lambda s: torque_excess(arm, s.x[:n], s.x[n:], s.u, 0.98), norm=linear, when="running"
+        )
         steps = self._lead + math.ceil(np.max(arm.max_speed / arm.max_accel) / dt) + 2
         self._problem = Problem(replace(model, limits=limits), [overload], steps)
         self._problem["braking"] = np.arange(steps + 1)[:, None] >= self._lead

@@ -84,15 +84,17 @@ def drive(settings: ArmScenario, pilot: ArmPilot, simulator: ArmSimulator) -> Ar
     episode, task, before = ArmEpisode(settings, pilot.arm), pilot.task, simulator.contacts.count
     end = simulator.time + 30 + 40 / pilot.arm.max_speed.min()
     while simulator.time < end:
-        episode.rows.append(np.concatenate([[simulator.time], simulator.positions, simulator.speeds, simulator.torques]))
+        episode.rows.append(
+            np.concatenate([[simulator.time], simulator.positions, simulator.speeds, simulator.torques])
+        )
         if isinstance(task, PushingTask):
             task.pose = simulator.body_pose(task.pushing.body)
             episode.pushed.append(task.pose[:3])
         reference = pilot.command(simulator.time, simulator.positions)
         if reference and pilot.plan:
             episode.solve_seconds.append(pilot.solve_seconds)
-        if settings.command == "joint_commands" and pilot.reference:
-            simulator.send_positions(pilot.reference.at(simulator.time + settings.delay + PERIOD)[0])
+        if settings.command == "joint_commands" and (positions := pilot.streamed(PERIOD)) is not None:
+            simulator.send_positions(positions)
         elif reference:
             simulator.send(reference)
         simulator.step()

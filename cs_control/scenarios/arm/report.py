@@ -35,12 +35,18 @@ def write_arm_report(episode: ArmEpisode, folder: Path) -> None:
         _draw_solids(axes, still, shown, 0.6)
         for row, alpha in ((positions[0], 0.2), (positions[-1], 0.8)):
             _draw_solids(axes, arm.solids(arm.pose(data, row), moving), shown, alpha)
-        pictures.draw_paths(axes, [np.array(episode.pushed)[:, shown]] if episode.pushed else [], "pushed", pictures.PEOPLE, 3)
+        pictures.draw_paths(
+            axes, [np.array(episode.pushed)[:, shown]] if episode.pushed else [], "pushed", pictures.PEOPLE, 3
+        )
         pictures.draw_drive(axes, hand[:, shown], "hand")
         axes.plot(*np.array(episode.settings.goal)[shown], "x", color="#d91a80", markersize=12, label="goal")
         axes.set(title=title, xlabel=f"{'xyz'[shown[0]]}, m", ylabel=f"{'xyz'[shown[1]]}, m", aspect="equal")
     views[0].legend(fontsize="small")
-    shares = {"position, rad or m": positions, "speed / limit": speeds / arm.max_speed, "torque / limit": torques / arm.max_torque}
+    shares = {
+        "position, rad or m": positions,
+        "speed / limit": speeds / arm.max_speed,
+        "torque / limit": torques / arm.max_torque,
+    }
     for axes, (label, values) in zip(plots, shares.items(), strict=True):
         lines = axes.plot(times, values)
         axes.set(xlabel="time, s", ylabel=label)

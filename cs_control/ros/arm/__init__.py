@@ -1,0 +1,1 @@
+"""The same nodes, for the arm scenario."""

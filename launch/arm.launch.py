@@ -1,0 +1,6 @@
+from cs_control.ros.launching import launch_description
+from launch import LaunchDescription
+
+
+def generate_launch_description() -> LaunchDescription:
+    return launch_description("arm")
