@@ -41,7 +41,7 @@ def bare_rollouts(model):
 def rollouts(name, path):
     model = mujoco.MjModel.from_xml_path(str(path))
     theirs, start, controls = bare_rollouts(model)
-    ours = Rollouts(Problem(rigid_body_model(model), [], STEPS))
+    ours = Rollouts(Problem(rigid_body_model(model), [], STEPS), SAMPLES)
     controls = np.ascontiguousarray(controls.transpose(1, 2, 0), np.float32)
     np.testing.assert_allclose(ours(start, controls), theirs()[..., 1:].transpose(1, 2, 0), atol=1e-4)
     mine, peer = 1e3 * median_seconds([lambda: ours(start, controls), theirs], rounds=15)

@@ -25,7 +25,7 @@ def reaching_cost(arm: Arm, weights: ArmWeights) -> list[Term]:
 
     def learned(s: Symbols) -> ca.SX:
         """It fades as the route comes to rest, and so cannot pull the hand off its goal."""
-        return s.stage("pace") * bumps_at(s, Posture(arm.tree, s.x[:n]).frame(arm.hand)[1])
+        return s.stage("pace") * bumps_at(s, Posture(arm.tree, s.x[:n]).frame(arm.hand)[1], rough=True)
 
     return [
         Term("route", lambda s: s.x[:n] - s.stage("positions", n), weights.route_weight),

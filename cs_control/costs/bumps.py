@@ -7,11 +7,16 @@ from cs_control.models.model import Symbols
 from cs_control.world.bumps import MAX_BUMPS, Bumps
 
 
-def bumps_at(s: Symbols, point: ca.SX, slots: int = MAX_BUMPS) -> ca.SX:
+def bumps_at(s: Symbols, point: ca.SX, slots: int = MAX_BUMPS, *, rough: bool = False) -> ca.SX:
+    """If `rough`, each bump is within 1% of its height, for half the work."""
     axes = point.numel()
     scaled = point * s.parameter("bumps.scale", axes)
     offsets = s.parameter("bumps.centres", axes * slots).reshape((axes, slots)) - scaled
-    return ca.exp(-ca.sum1(offsets**2)) @ s.parameter("bumps.weights", slots)
+    squares = ca.sum1(offsets**2)
+    heights = ca.fmax(0, 1 - squares * (1 / 32)) if rough else ca.exp(-squares)
+    for _ in range(5 * rough):
+        heights *= heights
+    return heights @ s.parameter("bumps.weights", slots)
 
 
 def bump_values(bumps: Bumps, slots: int = MAX_BUMPS) -> dict[str, np.ndarray]:

@@ -14,7 +14,7 @@ from cs_control.world.solids import Solid, rotation_of
 
 OBSTACLE_SLOTS, SLOT_SIZE = 3, 16
 """How many obstacles a plan weighs, and the numbers for each: a box's axes, centre and half sizes, and a rounding."""
-_MOST_PAIRS = 8
+_MOST_PAIRS = 6
 _FAR = 100.0
 
 

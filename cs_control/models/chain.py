@@ -32,6 +32,15 @@ def hand_body(model: mujoco.MjModel, name: str) -> int:
     raise unknown_name("end_effector", name, filter(None, names))
 
 
+def free_body(model: mujoco.MjModel, name: str) -> int:
+    """Where its pose starts in qpos."""
+    free = np.flatnonzero(model.jnt_type == mjtJoint.mjJNT_FREE)
+    places = {model.body(model.jnt_bodyid[joint]).name: int(model.jnt_qposadr[joint]) for joint in free}
+    if name not in places:
+        raise unknown_name("free body", name, places) if places else InputError("the model has no free body to push")
+    return places[name]
+
+
 def default_hand(model: mujoco.MjModel) -> str:
     """The last site, or else the last body, on the final link that all the longest chains share: before any fingers."""
     chains = [joints_to(model, body) for body in range(model.nbody)]

@@ -24,13 +24,8 @@ class Pushing:
 
     def __init__(self, arm: Arm, body: str, dt: float) -> None:
         model = arm.model
-        free = np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_FREE)
-        places = {model.body(model.jnt_bodyid[joint]).name: int(model.jnt_qposadr[joint]) for joint in free}
-        if body not in places:
-            raise (
-                unknown_name("free body", body, places) if places else InputError("the model has no free body to push")
-            )
-        self.arm, self.body, self.place = arm, body, slice(places[body], places[body] + 7)
+        start = chain.free_body(model, body)
+        self.arm, self.body, self.place = arm, body, slice(start, start + 7)
         self.geoms = [geom for geom in arm.geoms if model.body_rootid[model.geom_bodyid[geom]] == model.body(body).id]
         extent = (np.abs(model.geom_pos[self.geoms]) + model.geom_aabb[self.geoms, 3:]).max(axis=0, initial=0)
         self.radius = float(extent[:2].max())

@@ -123,14 +123,15 @@ def _backward_pass(
         for k in range(0, width, lanes):
             call(expand, grids, value, knot, knot[0, k:], work.curvature[0, k:], work.last_column[k:], q[0, k:])
         for k in range(0, width, lanes):
-            call(solve, grids, q, work.damping, q[0, k:], policy[0, k:], work.pivot)
-        if not (work.pivot[0] > 0 and _within_bounds(policy, knot, nz)):
+            call(solve, grids, q, work.damping, q[0, k:], policy[0, k:], work.pivot, value[0, k:], work.change[0, k:])
+        free = work.pivot[0] > 0 and _within_bounds(policy, knot, nz)
+        if not free:
             if not _find_active_bounds(q, knot, work.damping[0], work.qp):
                 return math.nan, math.nan
             side = work.qp[len(policy) + 4]
             for k in range(0, width, lanes):
                 call(solve_bounded, grids, q, work.damping, side, q[0, k:], knot[0, k:], policy[0, k:])
-        for k in range(0, width, lanes):
+        for k in range(0, 0 if free and not work.damping[0] else width, lanes):
             call(back_up, grids, q, policy, q[0, k:], policy[0, k:], value[0, k:], work.change[0, k:])
         slope += work.change[0, nz]
         curvature += work.change[1, nz]

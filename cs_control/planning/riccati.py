@@ -14,7 +14,8 @@ class RiccatiKernels:
     """Matrices have `Derivatives`' columns: x, u, and then a gradient or step. With V the cost to go:
 
     - `expand` gives Q, the cost of one step plus the next V;
-    - `solve` gives the gain and step that minimise Q with no bound active, and the least pivot;
+    - `solve` gives the gain and step that minimise Q with no bound active, and the least pivot.
+      With no damping either, it also gives what `back_up` would;
     - `solve_bounded` gives them once a box QP has found which `side` holds each control;
     - `back_up` gives this V, and the first- and second-order change in cost.
 
@@ -47,7 +48,10 @@ class RiccatiKernels:
         q_uu = symmetric(q[nx:, nx:nz])
         damped = q_uu + damping * ca.SX.eye(nu)
         solution, pivots = solve_symmetric(damped, -q_rows[nx:])
-        self.solve = Kernel([q, damping, q_rows], [solution, ca.mmin(pivots)], **strips, uniform=[0, 1])
+        # At an exact minimum most of `back_up`'s terms cancel.
+        gained = ca.dot(solution, q_rows[nx:])
+        backed_up = [q_rows[:nx] + q[nx:, :nx].T @ solution, ca.vertcat(gained, -gained / 2)]
+        self.solve = Kernel([q, damping, q_rows], [solution, ca.mmin(pivots), *backed_up], **strips, uniform=[0, 1])
 
         # A control held by a bound follows that bound as the state varies.
         free = ca.diag(side == 0)

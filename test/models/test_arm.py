@@ -66,7 +66,7 @@ def test_a_model_saved_on_windows_is_the_same(tmp_path, encoding):
         ('xyz="0 0 0.08"', 'xyz="0 0 ${tool}"', "xacro template"),
         ("</robot>", "", "not valid XML"),
         ('"joint6" type="continuous">', '"joint6" type="continuous"><mimic joint="joint5"/>', "'joint6' is tied"),
-        ('"joint1" type="revolute"', '"joint1" type="floating"', "free joint 'joint1' moves the hand"),
+        ('"joint1" type="revolute"', '"joint1" type="floating"', "free joint .*'link1'"),
         ('<child link="tool0"/>', '<child link="nothing"/>', "MuJoCo cannot load"),
     ],
 )

@@ -96,7 +96,7 @@ def test_equations_and_engine_are_interchangeable():
     model, rng = mujoco.MjModel.from_xml_string(planar_arm_mjcf(2)), np.random.default_rng(0)
     written, engine = reaching(rigid_body_model(model)), reaching(engine_model(model))
     controls, start = rng.normal(0, 0.5, (25, 2, 19)), np.zeros(4)
-    np.testing.assert_allclose(Rollouts(written)(start, controls), Rollouts(engine)(start, controls), atol=1e-4)
+    np.testing.assert_allclose(Rollouts(written, 19)(start, controls), Rollouts(engine, 19)(start, controls), atol=1e-4)
 
     best = Ilqr(written).solve(start)
     np.testing.assert_allclose(Ilqr(engine).solve(start).controls, best.controls, atol=1e-3)

@@ -83,8 +83,8 @@ def test_a_person_can_drag_the_hand_to_set_a_goal_and_to_teach(page):
 
         def drag_up(pixels):
             """By the tip of the handle's blue arrow, which is the hand's z axis and points down."""
-            probe.until(lambda: len(pixels_near(page, (32, 128, 255), 12)) > 30)
-            x, y = max(pixels_near(page, (32, 128, 255), 12).tolist(), key=lambda pixel: pixel[1])
+            probe.until(lambda: len(pixels_near(page, (54, 142, 226), 4)) > 30)
+            x, y = max(pixels_near(page, (54, 142, 226), 4).tolist(), key=lambda pixel: pixel[1])
             page.mouse.move(x, y - 6)
             page.mouse.down()
             page.mouse.move(x, y - 6 - pixels, steps=6)

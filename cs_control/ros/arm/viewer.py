@@ -32,7 +32,7 @@ class ViewerNode(Viewing[ArmScenario]):
             (topics.PLAN, lambda m: scene.show_path("plan", convert.from_path(m, 3), PLAN, 0.008)),
             (topics.MARKERS, self._on_markers),
         ]
-        server.initial_camera.position, server.initial_camera.look_at = (1.5, -0.35, 0.9), (0.2, 0, 0.3)
+        server.initial_camera.position, server.initial_camera.look_at = (1.25, -0.25, 0.75), (0.2, 0, 0.35)
         server.scene.add_grid(
             "/floor", 3, 3, cell_size=0.1, section_size=0.5, position=(0, 0, self.settings.floor or 0)
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from cs_control.errors import InputError
 from cs_control.models.arm import Arm
+from cs_control.models.chain import free_body
 from cs_control.scenarios.config import ArmScenario
 from cs_control.storage.arms import parse_description, read_description
 from cs_control.world.solids import Solid, obstacle
@@ -13,10 +14,14 @@ from cs_control.world.solids import Solid, obstacle
 
 def load_arm(settings: ArmScenario) -> Arm:
     if settings.model:
-        return Arm(read_description(settings.model), settings)
-    if settings.robot_description:
-        return Arm(parse_description(settings.robot_description, "robot_description", Path.cwd()), settings)
-    raise InputError("give the arm's MJCF or URDF as model:=FILE")
+        arm = Arm(read_description(settings.model), settings)
+    elif settings.robot_description:
+        arm = Arm(parse_description(settings.robot_description, "robot_description", Path.cwd()), settings)
+    else:
+        raise InputError("give the arm's MJCF or URDF as model:=FILE")
+    if settings.push:
+        free_body(arm.model, settings.push)
+    return arm
 
 
 def fixed_obstacles(settings: ArmScenario) -> list[Solid]:
