@@ -3,7 +3,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 # The rclpy wheels must not see a sourced ROS. The demo keeps it for RViz, and hides it from the nodes itself.
 ALONE := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH -u RMW_IMPLEMENTATION
-BENCH := $(ALONE) OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python
+ONE_THREAD := $(ALONE) OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+BENCH := $(ONE_THREAD) $(BIN)/python
 
 .PHONY: demo setup test lint bench bench-tasks docs
 
@@ -26,7 +27,7 @@ lint: setup
 	$(ALONE) $(BIN)/lint-imports --no-logo
 
 test: lint
-	$(ALONE) $(BIN)/pytest -q
+	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadgroup
 
 bench: setup
 	$(ALONE) $(BIN)/pip install --quiet --requirement benchmarks/requirements.txt --constraint requirements.txt
@@ -34,11 +35,20 @@ bench: setup
 	CS_CONTROL_SIMD=avx2 ATEN_CPU_CAPABILITY=avx2 $(BENCH) benchmarks/sampling_cycle.py
 	$(BENCH) benchmarks/ilqr_solve.py
 	$(BENCH) benchmarks/maxent_gradient.py
+	$(BENCH) benchmarks/arm_speed.py
+	CS_CONTROL_SIMD=avx2 $(BENCH) benchmarks/arm_speed.py --rollouts
+	$(BENCH) benchmarks/arm_cycle.py
 
 bench-tasks: setup
 	$(BENCH) benchmarks/driving.py
 	$(BENCH) benchmarks/teaching.py
 	$(BENCH) benchmarks/live.py
+	$(BENCH) benchmarks/arm_reaching.py
+	$(BENCH) benchmarks/arm_pushing.py
+	$(BENCH) benchmarks/cioc_strokes.py
+	$(BENCH) benchmarks/cioc_planar.py
+	$(BENCH) benchmarks/cioc_arm.py
+	$(BENCH) benchmarks/cioc_driving.py
 
 docs: setup
 	$(ALONE) $(BIN)/python -m cs_control.scenarios.reference > docs/parameters.md

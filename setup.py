@@ -55,6 +55,7 @@ setup(
             "playwright",
             "psutil",
             "pytest<8.2",
+            "pytest-xdist",
             "ruff",
             "trimesh",
             "types-PyYAML",

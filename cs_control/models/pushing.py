@@ -6,14 +6,12 @@ from dataclasses import replace
 import mujoco
 import numpy as np
 
-from cs_control.errors import InputError
 from cs_control.models import chain
 from cs_control.models.arm import Arm
 from cs_control.models.arm_scene import OBSTACLE
 from cs_control.models.dynamics import engine_model
 from cs_control.models.joint_motion import SPEED_SHARE, accelerations
 from cs_control.models.servos import hold_others, with_servos
-from cs_control.settings import unknown_name
 from cs_control.world.solids import rotation_of
 
 _LONGEST_STEP = 0.014  # s

@@ -44,6 +44,8 @@ def node(settings: Scenario, name: str, **role: Any) -> Process:
     """One of this package's nodes."""
     parameters = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
     parameters |= {"scenario": settings.name, "use_sim_time": settings.sim and name != "simulator"}
+    if isinstance(settings, ArmScenario) and settings.floor is None:
+        parameters["floor"] = "null"  # A ROS parameter cannot be empty, and left out this one would be 0.
     # Idle BLAS threads spin, and would take the control loop's cores; looking for OpenGL only delays the start.
     lean = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
     return Process(name, settings.namespace, parameters, _discovery(settings) | lean, **role)

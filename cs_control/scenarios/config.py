@@ -222,7 +222,7 @@ def parse_arguments(arguments: Iterable[str]) -> dict[str, Any]:
 
 def parse_value(name: str, text: str) -> Any:
     """A list or null for the parameters that take one. All else stays text, for its own field to convert."""
-    return _yaml_value(name, text) if name in ("start", "goal", "floor") else text
+    return _yaml_value(name, text) if name in ("start", "goal") else text
 
 
 def _yaml_value(name: str, text: str) -> Any:

@@ -69,9 +69,13 @@ def driver(request, tmp_path_factory):
     with Up("up", "arm", "sim:=false", f"command:={request.param.name}"), Probe(watched=[]) as probe:
         driver = Driver(probe, request.param)
         probe.until_said("controller", message="waiting for robot_description")
+        latched = MarkerArray(markers=messages.to_markers(WORLD, "ball", [obstacle([-0.4, 0, 0.5, 0.1])]))
+        probe.send(topics.LATCHED_OBSTACLES, latched, readers=0)
         probe.send(topics.ROBOT_DESCRIPTION, String(data=urdf))
         probe.until_said("controller", message="no joint states yet")
         driver.until(mode="idle")
+        driver.send_to(-0.4, 0, 0.5)
+        driver.until(message="only be reached by touching an obstacle")
         assert not driver.commands
         yield driver
 
@@ -94,7 +98,7 @@ def test_a_fault_holds_the_arm_until_it_is_gone(driver):
 
     probe.until_said("controller", lambda: driver(broken="joint3"), message="NaN or infinite position for joint3")
     bad = MarkerArray(markers=messages.to_markers(Header(frame_id="camera"), "box", [obstacle([2, 2, 2, 0.1])]))
-    probe.send(topics.OBSTACLES, bad)
+    probe.send(topics.LATCHED_OBSTACLES, bad)
     driver.until(message="cannot use obstacles: it is in the frame 'camera'")
     probe.wait(0.4, driver)
     assert not driver.is_moving()

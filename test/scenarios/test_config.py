@@ -1,6 +1,7 @@
 import pytest
 
 from cs_control.errors import InputError
+from cs_control.ros.graph import node
 from cs_control.scenarios.config import configure, parse_arguments
 
 
@@ -40,7 +41,7 @@ def test_a_parameter_file_is_overridden_by_arguments(tmp_path, layout):
         ("goal:=[1]", r"write it as \[x,y\]"),
         ("goal:=[1,.nan]", "finite"),
         ("goal:=[1,2", "not a list"),
-        ("solver:=magic", "'mppi', 'cem', 'shooting' or 'ilqr'"),
+        ("solver:=magic", "'mppi', 'cem', 'shooting', 'ilqr' or 'ddp'"),
         ("samples:=10000000", "less than or equal to 100000"),
         ("wheelbase:=2", "exceed length"),
     ],
@@ -48,3 +49,11 @@ def test_a_parameter_file_is_overridden_by_arguments(tmp_path, layout):
 def test_bad_arguments_are_explained(argument, message):
     with pytest.raises(InputError, match=message):
         settings(argument)
+
+
+def test_an_arms_settings_reach_its_nodes_whole():
+    given = settings("floor:=null", "obstacles:=[[1,2,3,0.1],[0,1,2,3,4,5]]", "goal:=[0.1,0.2,0.3]", scenario="arm")
+    passed = node(given, "controller").parameters
+    assert all(isinstance(value, str | bool | float | int | list) for value in passed.values())
+    assert configure(passed.pop("scenario"), {k: v for k, v in passed.items() if k != "use_sim_time"}) == given
+    assert given.floor is None

@@ -15,7 +15,7 @@ from cs_control.planning.timeouts import STATE_TIMEOUT
 from cs_control.ros import convert, topics
 from cs_control.ros.arm import messages
 from cs_control.ros.arm.displays import ArmDisplays
-from cs_control.ros.arm.workspace import Workspace
+from cs_control.ros.arm.workspace import Workspace, listen_to_obstacles
 from cs_control.ros.controlling import WATCHDOG_PERIOD, Controlling
 from cs_control.scenarios.arm.piloting import describe, make_controller, make_pilot, rehearse
 from cs_control.scenarios.config import ArmScenario
@@ -41,7 +41,7 @@ class ControllerNode(Controlling[ArmScenario]):
         self._stamp = self._body_seen_at = -math.inf
         self._streamed: np.ndarray | None = None
 
-        self.rely_on(topics.OBSTACLES, lambda message: pilot.set_obstacles(workspace.update_obstacles(message)))
+        listen_to_obstacles(self, lambda topic: self.rely_on(topic, self._on_obstacles))
         self.rely_on(topics.LEARNED_COST, lambda message: pilot.task.set_cost(messages.from_learned_cost(message)))
         if settings.push:
             self.rely_on(topics.OBJECTS, self._on_objects)
@@ -59,6 +59,9 @@ class ControllerNode(Controlling[ArmScenario]):
             self._pilot.task.set_goal(hand_goal(self._workspace.place(message.header, message.pose)))
         except InputError as error:
             self._pilot.task.set_goal(None, InputError(f"cannot use the goal: {error}"))
+
+    def _on_obstacles(self, message: MarkerArray) -> None:
+        self._pilot.set_obstacles(self._workspace.update_obstacles(message))
 
     def _on_objects(self, message: MarkerArray) -> None:
         for marker in message.markers:

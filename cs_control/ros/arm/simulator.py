@@ -13,7 +13,7 @@ from visualization_msgs.msg import MarkerArray
 from cs_control.errors import InputError
 from cs_control.ros import convert, topics
 from cs_control.ros.arm import messages
-from cs_control.ros.arm.workspace import Workspace
+from cs_control.ros.arm.workspace import Workspace, listen_to_obstacles
 from cs_control.ros.node import OK, WARN, ScenarioNode
 from cs_control.scenarios.arm.episode import make_simulator
 from cs_control.scenarios.config import ArmScenario
@@ -30,7 +30,7 @@ class SimulatorNode(ScenarioNode[ArmScenario]):
         self._objects = self.writer(topics.OBJECTS) if self.settings.push else None
         self.listen(topics.JOINT_TRAJECTORY, self._on_trajectory)
         self.listen(topics.JOINT_COMMANDS, self._on_commands)
-        self.listen(topics.OBSTACLES, self._on_obstacles)
+        listen_to_obstacles(self, lambda topic: self.listen(topic, self._on_obstacles))
         phases = cycle([self._sense, self._simulator.step])  # Half a period apart, in which the answer can arrive.
         self.every(PERIOD / 2, lambda: next(phases)())
 

@@ -1,9 +1,12 @@
 """An arm's model, and messages about its surroundings, brought into the model's world frame."""
 
+from collections.abc import Callable
+
 import mujoco
 import numpy as np
 import rclpy
 from geometry_msgs.msg import Pose
+from rclpy.qos import DurabilityPolicy
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -12,6 +15,7 @@ from cs_control.models.arm import Arm
 from cs_control.ros import topics
 from cs_control.ros.arm.messages import KINDS, from_pose
 from cs_control.ros.node import WARN, ScenarioNode
+from cs_control.ros.topics import Topic
 from cs_control.scenarios.arm.staging import fixed_obstacles, load_arm
 from cs_control.scenarios.config import ArmScenario
 from cs_control.world.solids import MAX_OBSTACLES, Solid, from_xyzw
@@ -61,6 +65,20 @@ class Workspace:
             raise InputError(f"there are {len(heard) + len(self._fixed)} obstacles; the limit is {MAX_OBSTACLES}")
         self._heard = heard
         return self.obstacles
+
+
+def listen_to_obstacles(node: ScenarioNode, listen: Callable[[Topic], object]) -> None:
+    """Only a latched reader hears what was latched before it came, but every plain writer would warn of one."""
+
+    def look_for_latched() -> None:
+        writers = node.get_publishers_info_by_topic(node.resolve_topic_name(topics.OBSTACLES.name))
+        if any(writer.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for writer in writers):
+            timer.cancel()
+            listen(topics.LATCHED_OBSTACLES)
+
+    listen(topics.OBSTACLES)
+    timer = node.every(0.5, look_for_latched)
+    look_for_latched()
 
 
 def _wait_for_arm(node: ScenarioNode[ArmScenario]) -> Arm:
