@@ -128,7 +128,7 @@ class ArmPilot:
             self.status = Status(Mode.CAUTIOUS, f"braking for {hazard}")
         elif np.isfinite(candidate.positions).all():
             self.reference = candidate
-        self.solve_seconds = time.perf_counter() - started
+        self.solve_seconds = time.perf_counter() - started - self.task.search_seconds
         return self.reference
 
     def _anchored(self, stamp: float, measured: np.ndarray) -> JointReference:

@@ -1,6 +1,7 @@
 """Keeping a usable route to the hand's goal as the goal, the obstacles and the learned cost change."""
 
 import math
+import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -71,8 +72,9 @@ class Reaching(Task):
             self.follower = None
             return None
         n, now, dt = len(measured), float(times[0]), float(times[1] - times[0])
+        started = time.perf_counter()
         self._refresh_route(self.goal, state[:n], now)
-        follower = self.follower
+        follower, self.search_seconds = self.follower, time.perf_counter() - started
         if not follower or (self._outdated_at is not None and now - self._outdated_at > _OVERLAP):
             return None
         follower.advance(state[:n])

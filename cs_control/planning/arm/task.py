@@ -28,6 +28,8 @@ class Task(ABC):
         self.failure: InputError | TaskError | None = None
         self.end_room = np.inf
         """The room that the arm has where it is going."""
+        self.search_seconds = 0.0
+        """What the last `observe` spent on slow work, which a node does on another thread."""
         data = arm.new_data()
         self._fixtures = arm.solids(data, [g for g in arm.geoms if not arm.moving[g] and g not in self.touchable])
         base = data.xanchor[arm.joints[0]]

@@ -17,7 +17,7 @@ from cs_control.ros.arm import messages
 from cs_control.ros.arm.displays import ArmDisplays
 from cs_control.ros.arm.workspace import Workspace, listen_to_obstacles
 from cs_control.ros.controlling import WATCHDOG_PERIOD, Controlling
-from cs_control.scenarios.arm.piloting import describe, make_controller, make_pilot, rehearse
+from cs_control.scenarios.arm.piloting import describe, make_pilot
 from cs_control.scenarios.config import ArmScenario
 from cs_control.world.joint_states import JointStates
 from cs_control.world.reference import JointReference
@@ -34,9 +34,7 @@ class ControllerNode(Controlling[ArmScenario]):
         self._commands = self.writer(topics.JOINT_COMMANDS if self._streaming else topics.JOINT_TRAJECTORY)
         self._workspace = workspace = Workspace(self)
         self.get_logger().info(describe(settings, workspace.arm))
-        mpc = make_controller(settings, workspace.arm)
-        rehearse(settings, workspace.arm, mpc)
-        self._pilot = pilot = make_pilot(settings, workspace.arm, self.submit, mpc=mpc)
+        self._pilot = pilot = make_pilot(settings, workspace.arm, self.submit)
         self._displays, self._joints = ArmDisplays(self, pilot, self._on_goal), JointStates(workspace.arm.names)
         self._stamp = self._body_seen_at = -math.inf
         self._streamed: np.ndarray | None = None

@@ -36,7 +36,9 @@ def make_controller(settings: ArmScenario, arm: Arm) -> Mpc:
         problem = Problem(pushing.model, pushing_cost(pushing, settings), settings.horizon)
     else:
         problem = Problem(joint_model(arm, settings.dt), reaching_cost(arm, settings), settings.horizon)
-    return Mpc(make_solver(settings, problem, newton_steps=3))
+    mpc = Mpc(make_solver(settings, problem, newton_steps=3))
+    _rehearse(settings, arm, mpc)
+    return mpc
 
 
 def make_pilot(
@@ -60,7 +62,7 @@ def make_pilot(
     return pilot
 
 
-def rehearse(settings: ArmScenario, arm: Arm, mpc: Mpc) -> None:
+def _rehearse(settings: ArmScenario, arm: Arm, mpc: Mpc) -> None:
     """Plan a small move from home, so that every loop is compiled before a real arm waits for it."""
     pilot = make_pilot(settings.model_copy(update={"obstacles": None}), arm, mpc=mpc)
     pilot.task.set_goal(HandGoal(tuple(arm.hand_path(arm.home[None] + 0.05)[0])))
