@@ -17,7 +17,7 @@ from cs_control.kernels.target import host
 from cs_control.models.dynamics import rigid_body_model
 from cs_control.models.rigid_body import Posture
 from cs_control.models.tree import Tree
-from cs_control.planning.ilqr import Ddp, Ilqr
+from cs_control.planning.ilqr import Ilqr
 from cs_control.planning.problem import Problem
 from cs_control.planning.rollouts import Rollouts
 
@@ -102,12 +102,13 @@ def ilqr(name, path, hand):
     data.qpos = start[:n]
     mujoco.mj_forward(model, data)
     holding = np.tile(data.qfrc_bias, (KNOTS, 1))
-    solvers, totals, counts = [Ilqr(problem, tolerance=0), Ddp(problem, tolerance=0)], [], []
+    solver, totals, counts = Ilqr(problem, tolerance=0), [], []
     for goal in data.site(hand).xpos + np.random.default_rng(0).uniform(-0.2, 0.2, (10, 3)):
         problem["goal"] = goal
 
-        def ours(solver):
-            return lambda iterations: (setattr(solver, "iterations", iterations), solver.solve(start, holding).cost)[1]
+        def ours(iterations):
+            solver.iterations = iterations
+            return solver.solve(start, holding).cost
 
         def theirs(kind, goal=goal):
             peer = kind(crocoddyl_problem(arm, hand, start, goal, weights))
@@ -117,14 +118,14 @@ def ilqr(name, path, hand):
             controls.extend(list(holding))
             return lambda iterations: (peer.solve(states, controls, iterations, True), peer.cost)[1]
 
-        solves = [*map(ours, solvers), theirs(crocoddyl.SolverDDP), theirs(crocoddyl.SolverFDDP)]
+        solves = [ours, theirs(crocoddyl.SolverDDP), theirs(crocoddyl.SolverFDDP)]
         if needed := fewest_iterations(solves, same=1e-4, most=40):
             counts.append(needed)
             totals.append(median_seconds([lambda s=s, n=n: s(n) for s, n in zip(solves, needed, strict=True)], 5))
-    (mine, ddp, *peers), iterations = 1e3 * np.mean(totals, axis=0), np.mean(counts, axis=0)
+    (mine, *peers), iterations = 1e3 * np.mean(totals, axis=0), np.mean(counts, axis=0)
     print(
-        f"{name}, iLQR on {KNOTS} knots: {mine:.2f} ms in {iterations[0]:.1f} iterations (DDP {ddp:.2f} ms in "
-        f"{iterations[1]:.1f}); Crocoddyl's faster of DDP and FDDP {min(peers):.1f} ms in {iterations[2:].min():.1f}, "
+        f"{name}, iLQR on {KNOTS} knots: {mine:.2f} ms in {iterations[0]:.1f} iterations; "
+        f"Crocoddyl's faster of DDP and FDDP {min(peers):.1f} ms in {iterations[1:].min():.1f}, "
         f"{min(peers) / mine:.1f}x ({10 - len(totals)} of 10 goals left out for ending in different minima)"
     )
 

@@ -83,10 +83,10 @@ def _cioc(
     from cs_control.scenarios import cioc
     from cs_control.scenarios.config import ArmScenario, configure_as
 
-    columns, arm = cioc.columns_of(demos[0]), {name: value for name, value in arm.items() if value}
-    on_the_ground = bool(map_file or traffic) or ({"x", "y"} <= columns and "z" not in columns)
-    if arm and on_the_ground:
-        raise InputError("an arm's demonstrations need t,x,y,z or its joints' columns, and no --map or --traffic")
+    arm = {name: value for name, value in arm.items() if value}
+    on_the_ground = bool(map_file or traffic) or (cioc.axes_of(demos[0]) == 2 and not arm)
+    if arm and (map_file or traffic):
+        raise InputError("--map and --traffic are for wheeled robots, and --model and --end-effector for arms")
     with Console(stderr=True).status("learning"):
         if traffic:
             what, (count, fit) = "a driving style", cioc.learn_driving(demos, traffic, out)

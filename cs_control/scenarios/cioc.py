@@ -18,7 +18,7 @@ from cs_control.scenarios.config import ArmScenario
 from cs_control.storage import costs, recordings
 from cs_control.storage.maps import read_map
 from cs_control.storage.results import save_result
-from cs_control.storage.tables import read_table
+from cs_control.storage.tables import column_name, has_columns, read_table
 from cs_control.storage.tracks import read_tracks, tracks_of
 from cs_control.world.cost_map import CostMap
 from cs_control.world.occupancy import OccupancyMap, check_size
@@ -31,8 +31,9 @@ _GROUND_BUMPS, _GROUND_CELL = 128, 0.2
 Warn = Callable[[str], None]
 
 
-def columns_of(path: Path) -> set[str]:
-    return set() if recordings.is_bag(path) else set(read_table(path, ["t"]).names)
+def axes_of(path: Path) -> int:
+    """3 for a table of a hand's positions, 2 for one on the ground, and 0 for joints."""
+    return 0 if recordings.is_bag(path) else next((n for n in (3, 2) if has_columns(path, "txyz"[: n + 1])), 0)
 
 
 def learn_hand(files: Sequence[Path], settings: ArmScenario, form: Form, folder: Path, warn: Warn) -> tuple[int, Fit]:
@@ -91,9 +92,10 @@ def learn_driving(files: Sequence[Path], traffic: Sequence[Path], folder: Path) 
 
 
 def _hand_tracks(path: Path, settings: ArmScenario) -> list[Track]:
-    if {"x", "y", "z"} <= columns_of(path):
-        return tracks_of(read_table(path, ("t", "x", "y", "z")), "xyz")
     arm = load_arm(settings)
+    # A gantry's joints may themselves be named x, y and z.
+    if axes_of(path) == 3 and not has_columns(path, [column_name(name) for name in arm.names]):
+        return tracks_of(read_table(path, ("t", "x", "y", "z")), "xyz")
     if recordings.is_bag(path):
         whole = recordings.read_joint_bag(path, arm.names)
         return trips(Track(whole.id, whole.times, arm.hand_path(whole.points)))

@@ -70,6 +70,14 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
     return Table(path, names, rows, line_numbers)
 
 
+def has_columns(path: Path, required: Sequence[str]) -> bool:
+    lines = read_text(path, MAX_BYTES).split("\n", _HEADER_SEARCH_LINES)
+    try:
+        return bool(_find_header(path, lines, required))
+    except InputError:
+        return False
+
+
 def write_table(path: Path, names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

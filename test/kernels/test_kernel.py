@@ -121,3 +121,10 @@ def test_cache_is_reused_and_survives_damage(tmp_path, monkeypatch):
 
     monkeypatch.setenv("CS_CONTROL_CACHE", str(stored / "not a folder"))
     assert cube() == 8
+
+
+def test_float64_sine_and_cosine_are_as_good_as_the_c_librarys():
+    x = ca.SX.sym("x")
+    kernel = Kernel([x], [ca.sin(x), ca.cos(x)], lanes=8)
+    for angles in np.random.default_rng(0).normal(size=(200, 8)) * np.logspace(-8, 6, 200)[:, None]:
+        np.testing.assert_allclose(np.vstack(kernel(angles)), [np.sin(angles), np.cos(angles)], rtol=0, atol=1e-15)

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from cs_control.errors import InputError
-from cs_control.storage.costs import load_cost, save_cost
+from cs_control.storage.costs import load_cost, load_path_cost, load_wheeled_cost, save_cost
 from cs_control.storage.lessons import LessonStore
 from cs_control.storage.maps import read_map
 from cs_control.storage.results import DESCRIPTION, check_output
 from cs_control.world.cost_map import CostMap
 from cs_control.world.pose import Pose
+from cs_control.world.style import FEATURES
 
 FORMAT_1 = Path(__file__).parent / "format_1"
 
@@ -77,3 +78,13 @@ def test_a_folder_of_something_else_is_refused(tmp_path):
     (tmp_path / DESCRIPTION).write_text('{"thesis": 1}')
     with pytest.raises(InputError, match="already holds something else"):
         check_output(tmp_path, DESCRIPTION, "cost map")
+
+
+def test_a_hand_cost_and_a_style_of_format_1_open():
+    folder = Path(__file__).parent / "format_1"
+    cost, (_, style) = load_path_cost(folder / "hand_cost"), load_wheeled_cost(folder / "style")
+    assert cost.bumps.at(cost.paths[0, [20, 25]]) == pytest.approx([-0.002, -0.002 * np.exp(-0.5)])
+    assert (
+        dict(zip(FEATURES, style.weights, strict=True)).items()
+        >= {"accel": 1, "progress": 5, "behind_a_car": 10}.items()
+    )
