@@ -116,6 +116,14 @@ def test_an_arm_that_hears_no_more_stops_by_itself_and_resumes():
     assert_reached(drive(settings, pilot, simulator))
 
 
+def test_a_blocked_arm_is_not_pushed_on():
+    _, pilot, _ = running(goal=ACROSS.tolist())
+    sent = [pilot.command(0.02 * step, pilot.arm.home) for step in range(250)]
+    assert "does not follow its commands" in pilot.status.reason
+    assert max(np.abs(one.at(one.times[0])[0] - pilot.arm.home).max() for one in sent if one) < 0.3
+    assert sent[-1] is None
+
+
 def test_no_controller_can_drive_the_arm_into_the_floor_or_past_a_limit():
     class Reckless:
         def reset(self):

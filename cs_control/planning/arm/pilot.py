@@ -140,6 +140,8 @@ class ArmPilot:
             if (np.abs(apart) < (_MOVED if resting else _SLACK + (_LAG + self._delay) * self.arm.max_speed)).all():
                 return self.reference
             measured = self.reference.at(stamp)[0] + apart
+            if not resting:
+                self.task.note_lapse()
         self.controller.reset()
         self.task.restart()
         return holding(stamp, measured)

@@ -12,6 +12,8 @@ from cs_control.planning.status import Mode, Status
 from cs_control.world.bumps import PathCost
 from cs_control.world.solids import HandGoal, Solid
 
+_MOST_LAPSES = 5
+
 
 class Task(ABC):
     touchable: Sequence[int] = ()
@@ -24,7 +26,7 @@ class Task(ABC):
         self.goal: HandGoal | None = None
         self.cost: PathCost | None = None
         self.obstacles: Sequence[Solid] = ()
-        self.arrived = False
+        self.arrived, self._lapses = False, 0
         self.failure: InputError | TaskError | None = None
         self.end_room = np.inf
         """The room that the arm has where it is going."""
@@ -46,7 +48,13 @@ class Task(ABC):
 
     def set_goal(self, goal: HandGoal | None, failure: InputError | None = None) -> None:
         """A goal that cannot be used still replaces the last one: its sender no longer wants that."""
-        self.goal, self.arrived, self.failure = goal, False, failure
+        self.goal, self.arrived, self.failure, self._lapses = goal, False, failure, 0
+
+    def note_lapse(self) -> None:
+        """The arm has fallen far behind a move. One that is blocked must not be pushed on for ever."""
+        self._lapses += 1
+        if self._lapses >= _MOST_LAPSES and self.goal and not self.arrived:
+            self.failure = TaskError("the arm does not follow its commands; is it blocked, or is nothing listening?")
 
     def set_obstacles(self, obstacles: Sequence[Solid]) -> None:
         self.obstacles = obstacles
