@@ -4,6 +4,7 @@ Demonstrations are locally optimal under the true cost. Loss is the true cost of
 one, above the true optimum, as a share of what that optimum gains over doing nothing.
 """
 
+import functools
 import time
 
 import casadi as ca
@@ -58,6 +59,14 @@ class Task:
         guesses = np.random.default_rng(0).normal(0, 0.15, (restarts, 1, self.links))
         return [min((self.solver.solve(x, guess) for guess in guesses), key=lambda r: r.cost) for x in starts]
 
+    def demonstrations(self, starts):
+        """Converged far more tightly than a plan, since the method takes them to be exact local optima."""
+        self.use(TRUE)
+        self.solver.iterations, self.solver.tolerance = 5000, 1e-13
+        shown = [self.solver.solve(start) for start in starts]
+        self.solver.iterations, self.solver.tolerance = 150, 1e-7
+        return shown
+
     def true_cost(self, plans):
         self.use(TRUE)
         return np.mean([self.problem.rollout(plan.states[0], plan.controls).cost for plan in plans])
@@ -72,9 +81,14 @@ class Task:
         return Bumps(centres, result.bumps.widths, result.bumps.weights / result.weights[0]), hands.values
 
 
-def trial(task, count, form, seed):
+@functools.cache
+def course(task, count, seed):
     rng = np.random.default_rng(seed)
-    shown, starts = task.plan(TRUE, task.starts(count, rng), 1), task.starts(12, rng)
+    return task.demonstrations(task.starts(count, rng)), task.starts(12, rng)
+
+
+def trial(task, count, form, seed):
+    shown, starts = course(task, count, seed)
     started = time.perf_counter()
     learned, hands = task.learn(shown, form)
     seconds, best = time.perf_counter() - started, task.true_cost(task.plan(TRUE, starts, 5))
