@@ -16,5 +16,5 @@ pytest.register_assert_rewrite("stories")
 def data():
     folder = Path(os.environ.get("CS_CONTROL_DATA", "/nonexistent"))
     if not (folder / "maps").is_dir():
-        pytest.skip("CS_CONTROL_DATA does not name a folder with the public maps")
+        pytest.skip("CS_CONTROL_DATA does not name a folder with the public data")
     return folder

@@ -102,4 +102,3 @@ def test_a_person_can_drag_the_hand_to_set_a_goal_and_to_teach(page):
         page.get_by_role("button", name="Finish demonstration").click()
         probe.until_said("learner", demonstrations="1")
         assert np.ptp(convert.from_path(probe.seen["demonstration"][0], 3)[:, 2]) > 0.05
-        page.screenshot(path="/tmp/arm_viewer.png")
