@@ -89,4 +89,9 @@ def the_arm_reaches_and_learns_a_path(probe):
         assert not any(trajectory.points[-1].velocities)
     drawn = {marker.ns for array in probe.seen["markers"] for marker in array.markers if marker.action == Marker.ADD}
     assert {"robot", "goal", "demonstrations"} <= drawn
+    for array in probe.seen["markers"]:  # What RViz refuses, or warns of.
+        solids = [m for m in array.markers if m.action == Marker.ADD and m.type != Marker.LINE_LIST]
+        assert len({(marker.ns, marker.id) for marker in array.markers}) == len(array.markers)
+        assert all(min(m.scale.x, m.scale.y, m.scale.z, m.color.a) > 0 for m in solids)
+        assert all(abs(np.linalg.norm(messages.from_pose(m.pose)[3:]) - 1) < 1e-6 for m in solids)
     assert any(plan.poses for plan in probe.seen["plan"])

@@ -39,7 +39,10 @@ def _hand_goal(values: tuple[float, ...]) -> tuple[float, ...]:
 
 def _listed_obstacles(value: Any) -> Any:
     """ROS has no lists of lists, so they also come as text. A single obstacle needs no outer list."""
-    rows = _yaml_value("obstacles", value) if isinstance(value, str) else value
+    try:
+        rows = yaml.safe_load(value) if isinstance(value, str) else value
+    except yaml.YAMLError:
+        raise ValueError("write it as a list such as [[0.5,0,0.3,0.1]]") from None
     return [rows] if isinstance(rows, list) and rows and not isinstance(rows[0], list | tuple) else rows
 
 
@@ -172,9 +175,11 @@ class ArmScenario(Scenario, ArmWeights, ArmSettings):
     """The topic to command: `joint_trajectory`, or positions on `joint_commands`."""
 
     @model_validator(mode="after")
-    def _one_model(self) -> Self:
+    def _consistent(self) -> Self:
         if self.model and self.robot_description:
             raise ValueError("give model or robot_description, not both")
+        if self.goal and any(solids.obstacle(row).contains(self.goal[:3]) for row in self.obstacles or ()):
+            raise ValueError(f"the goal {solids.hand_goal(self.goal)} is inside an obstacle")
         return self
 
     def implied(self) -> dict[str, Any]:
@@ -222,10 +227,8 @@ def parse_arguments(arguments: Iterable[str]) -> dict[str, Any]:
 
 def parse_value(name: str, text: str) -> Any:
     """A list or null for the parameters that take one. All else stays text, for its own field to convert."""
-    return _yaml_value(name, text) if name in ("start", "goal") else text
-
-
-def _yaml_value(name: str, text: str) -> Any:
+    if name not in ("start", "goal"):
+        return text
     try:
         return yaml.safe_load(text)
     except yaml.YAMLError:

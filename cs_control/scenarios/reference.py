@@ -22,7 +22,8 @@ def reference_page() -> str:
     for name in names:
         fields = [kind.model_fields.get(name) for kind in SCENARIOS.values()]
         defaults = ["-" if f is None else "" if f.default is None else f"`{json.dumps(f.default)}`" for f in fields]
-        rows.append([f"`{name}`", *defaults, next(field.description or "" for field in fields if field)])
+        meanings = dict.fromkeys(field.description or "" for field in fields if field)  # Only the arm's ever differs.
+        rows.append([f"`{name}`", *defaults, " Arm: ".join(meanings)])
     return _INTRODUCTION + "".join(f"\n| {' | '.join(row)} |" for row in rows)
 
 

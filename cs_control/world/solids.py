@@ -18,6 +18,11 @@ class Solid(NamedTuple):
     orientation: tuple[float, ...] = UNTURNED
     colour: tuple[float, ...] = (0.75, 0.3, 0.25, 1.0)
 
+    def contains(self, point: Sequence[float]) -> bool:
+        """For a sphere or a box."""
+        shares = np.subtract(point, self.position) @ rotation_of(self.orientation) / self.size
+        return bool(np.linalg.norm(shares, 2 if self.kind == "sphere" else np.inf) < 1)
+
 
 class HandGoal(NamedTuple):
     position: tuple[float, ...]

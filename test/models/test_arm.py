@@ -42,6 +42,21 @@ def test_a_urdf_keeps_its_tool_limits_and_meshes(tmp_path):
     assert clearance.room(np.zeros(6)) == pytest.approx(0.02, abs=2e-3)
 
 
+@pytest.mark.parametrize("attribute", ["meshdir", "assetdir"])
+@pytest.mark.parametrize("included", [False, True])
+def test_an_mjcfs_meshes_are_found(tmp_path, attribute, included):
+    package = urdf_package(tmp_path)[0].parents[1]
+    assets = f'<compiler {attribute}="meshes"/><asset><mesh file="link.stl" scale="3e-5 3e-5 3e-5"/></asset>'
+    mjcf = planar_arm_mjcf(2).replace("<worldbody>", f"{assets}<worldbody>")
+    (package / "arm.xml").write_text(mjcf.replace("<site", '<geom type="mesh" mesh="link" pos="0.6 0 0"/><site'))
+    (package / "scene.xml").write_text('<mujoco><include file="arm.xml"/></mujoco>')
+    arm = load(package / ("scene.xml" if included else "arm.xml"))
+    clearance = Clearance(arm)
+    clearance.set_obstacles([obstacle([1.1, 0, 0.1, 0.02])])
+    assert clearance.room(np.zeros(2)) == pytest.approx(0.015, abs=1e-3)
+    ArmSimulator(arm, arm.home).step()
+
+
 def test_a_package_is_found_in_a_sourced_workspace(tmp_path, monkeypatch):
     path = urdf_package(tmp_path)[0]
     alone = path.rename(tmp_path / "arm.urdf")

@@ -176,6 +176,7 @@ def test_cem_pushes_the_puck_in_the_engine():
     [
         ({"goal": [1, 2]}, r"\[x,y,z\]"),
         ({"obstacles": "[[0,0,0,-1]]"}, "positive sizes"),
+        ({"goal": [0.5, 0.09, 0.39], "obstacles": [0.5, 0, 0.3, 0.2, 0.2, 0.2]}, "inside an obstacle"),
         ({"start": [0]}, "a position for each of base_turn"),
         ({"start": [9, 0, 0, 0, 0, 0, 0]}, "base_turn at 9.0, outside"),
         ({"obstacles": [0.38, -0.32, 0.4, 0.1]}, "at its start the arm touches"),
