@@ -52,7 +52,9 @@ def test_bad_arguments_are_explained(argument, message):
 
 
 def test_an_arms_settings_reach_its_nodes_whole():
-    given = settings("floor:=null", "obstacles:=[[1,2,3,0.1],[0,1,2,3,4,5]]", "goal:=[0.1,0.2,0.3]", scenario="arm")
+    given = settings(
+        "floor:=null", "obstacles:=[[1,2,3,0.1],[0,1,2,0.3,0.4,0.5]]", "goal:=[0.1,0.2,0.3]", scenario="arm"
+    )
     passed = node(given, "controller").parameters
     assert all(isinstance(value, str | bool | float | int | list) for value in passed.values())
     assert configure(passed.pop("scenario"), {k: v for k, v in passed.items() if k != "use_sim_time"}) == given
