@@ -18,6 +18,13 @@ _MIN_EXTENT = 0.6  # m
 _STRAY = 1.0  # m that a path may be from the demonstration that it stands for
 
 
+def check_points(points: np.ndarray) -> None:
+    if len(points) > MAX_POINTS:
+        raise InputError(f"the demonstration has {len(points):,} points; the limit is {MAX_POINTS:,}")
+    if not np.isfinite(points).all():
+        raise InputError("the demonstration holds a NaN or infinite position")
+
+
 @dataclass(frozen=True, eq=False)
 class Demonstration:
     points: np.ndarray  # as given, in the map frame
@@ -38,10 +45,7 @@ class LearningGrid:
 
     def match(self, points: np.ndarray) -> Demonstration:
         """The simple paths that stay nearest `points`: noise and pauses vanish, and obstacles are gone round."""
-        if len(points) > MAX_POINTS:
-            raise InputError(f"the demonstration has {len(points):,} points; the limit is {MAX_POINTS:,}")
-        if not np.isfinite(points).all():
-            raise InputError("the demonstration holds a NaN or infinite position")
+        check_points(points)
         local = self.origin.to_local(points.reshape(-1, 2))
         on_map = ((local >= 0) & (local < self.field.occupancy.size)).all(axis=1)
         unusable = int(np.sum(self.field.at(local) <= 0))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from cs_control.errors import InputError
-from cs_control.irl.demonstrations import MAX_POINTS
+from cs_control.irl.demonstrations import check_points
 from cs_control.world.bumps import PATH_STEPS
 from cs_control.world.polyline import interpolate
 from cs_control.world.tracks import Track
@@ -17,10 +17,7 @@ _FINE = 5  # points to a step while smoothing
 
 def stroke(points: np.ndarray) -> np.ndarray:
     """`PATH_STEPS` equal steps along the smoothed path. Only its shape is kept, so pauses and hurry do not matter."""
-    if len(points) > MAX_POINTS:
-        raise InputError(f"the demonstration has {len(points):,} points; the limit is {MAX_POINTS:,}")
-    if not np.isfinite(points).all():
-        raise InputError("the demonstration holds a NaN or infinite position")
+    check_points(points)
     extent = float(np.linalg.norm(np.ptp(points, axis=0))) if len(points) else 0.0
     if extent < _LEAST_EXTENT:
         raise InputError(f"the demonstration must cover at least {_LEAST_EXTENT} m")

@@ -36,7 +36,7 @@ def add_missing_capsules(spec: mujoco.MjSpec, data: mujoco.MjData, joints: list[
     """Give each bare link a capsule from its joint to the next, or to the hand. `data` holds any posture."""
     model = data.model
     ends = np.vstack([data.xanchor[joints], hand])
-    radius = _THICKNESS * max(0.3, np.linalg.norm(np.diff(ends, axis=0, prepend=0 * ends[:1])[1:], axis=1).sum())
+    radius = _THICKNESS * max(0.3, np.linalg.norm(np.diff(ends, axis=0), axis=1).sum())
     solid = model.body_weldid[model.geom_bodyid[model.geom_contype > 0]]
     root = model.body_parentid[model.jnt_bodyid[joints[0]]]
     links = [(root, data.xpos[root], ends[0])] if root else []

@@ -12,7 +12,10 @@ _STRIDE = 0.6  # rad or m
 
 
 def is_clear(is_free: IsFree, start: np.ndarray, end: np.ndarray) -> bool:
-    postures = between(start, end)
+    return _all_free(is_free, between(start, end))
+
+
+def _all_free(is_free: IsFree, postures: np.ndarray) -> bool:
     return all(map(is_free, postures[3::8])) and all(map(is_free, postures))  # The coarse pass finds most hits sooner.
 
 
@@ -71,7 +74,7 @@ def shortened(is_free: IsFree, corners: np.ndarray, random: np.random.Generator)
             )
         else:
             stretch = filled(stretch[[0, -1]])
-        if all(map(is_free, stretch[3::8])) and all(map(is_free, stretch)):
+        if _all_free(is_free, stretch):
             path = np.vstack([path[:first], stretch, path[last + 1 :]])
     return path
 
