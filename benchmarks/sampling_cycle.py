@@ -40,7 +40,7 @@ field = DistanceField(read_map(map_file("hall")))
 grid = LearningGrid(field)
 learner = DeepMaxEnt(grid, [path for points in demo.demonstrations(0) for path in grid.match(points).paths])
 list(learner.train())
-terrain = Terrain(field, car.footprint, learner.cost_map())
+terrain = Terrain(field, car.body, learner.cost_map())
 state, times = np.array([4.5, 6.0, 1.4, 1.5, 0.0]), DT * np.arange(HORIZON + 1)
 follower = Follower(find_route(terrain, car, state, goal_pose(HALL_GOAL)), car, terrain)
 places = rng.uniform((3, 7), (9, 11), (MODES, 1, 2)) + times[:, None] * rng.normal(0, 0.7, (MODES, 1, 2))
@@ -69,7 +69,7 @@ def tensor(values):
 given = observation().values
 REFERENCE, MARGIN = tensor(given["reference"])[1:], tensor(given["margin"])[1:]
 PEOPLE = tensor(given["people"]).reshape(-1, 4, MODES)[1:]
-DISCS, RATES = tensor(car.footprint.discs), tensor([car.max_accel, car.max_turn_change])
+DISCS, RATES = tensor(car.body.discs), tensor([car.max_accel, car.max_turn_change])
 DISTANCE, LEARNED = tensor(field.values)[None, None], tensor(terrain.learned)[None]
 
 
@@ -112,7 +112,7 @@ def stage_cost(states, reference, margin, people):
     intrusion = torch.relu(margin - gaps) ** 2 + 100 * torch.relu(0.015 + margin / 2 - gaps) ** 2
     cost += car.obstacles_weight / 2 * intrusion.sum(-1)
     their_x, their_y, reach, strength = people.unbind(-2)
-    east, north = x + cos * car.footprint.centre - their_x, y + sin * car.footprint.centre - their_y
+    east, north = x + cos * car.body.middle[0] - their_x, y + sin * car.body.middle[0] - their_y
     intrusion = strength * torch.relu(reach - torch.sqrt(east * east + north * north + 1e-6))
     return cost + car.people_weight / 2 * (intrusion * intrusion).sum(-1)
 

@@ -33,7 +33,7 @@ def route(terrain, path):
     return find_route(terrain, robot, np.array([*path[0], np.arctan2(north, east)]), goal_pose(path[-1]))
 
 
-detour, plain = frame.to_local(WAREHOUSE_DETOUR), Terrain(field, robot.footprint)
+detour, plain = frame.to_local(WAREHOUSE_DETOUR), Terrain(field, robot.body)
 direct = shortest(detour[0], detour[-1])
 print(f"the detour is {arc_length(detour)[-1] / arc_length(direct)[-1]:.2f} times the shortest way")
 for seed in range(5):
@@ -41,7 +41,7 @@ for seed in range(5):
     taught = [scripted_demonstration(WAREHOUSE_DETOUR, rng) for _ in range(3)]
     learner = DeepMaxEnt(grid, [path for points in taught for path in grid.match(points).paths], seed)
     list(learner.train())
-    terrain, taught = Terrain(field, robot.footprint, learner.cost_map()), frame.to_local(np.vstack(taught))
+    terrain, taught = Terrain(field, robot.body, learner.cost_map()), frame.to_local(np.vstack(taught))
     apart = KDTree(taught).query(route(terrain, direct).poses[:, :2])[0].max()
 
     lesson, ratios = KDTree(np.vstack([taught, direct])), []

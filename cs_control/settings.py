@@ -1,12 +1,26 @@
 """The base of all configuration: frozen, typed, described, and strict about names."""
 
 import difflib
+import json
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, ValidationError
 
 from cs_control.errors import InputError
+
+
+def _rows(value: Any) -> Any:
+    try:
+        rows = yaml.safe_load(value) if isinstance(value, str) else value
+    except yaml.YAMLError:
+        raise ValueError("write it as a list of lists of numbers, each in square brackets") from None
+    return [rows] if isinstance(rows, list) and rows and not isinstance(rows[0], list | tuple) else rows
+
+
+Rows = Annotated[tuple[tuple[float, ...], ...], BeforeValidator(_rows), PlainSerializer(json.dumps, when_used="json")]
+"""ROS has no lists of lists, so these also come, and are sent, as text. A single row needs no outer list."""
 
 
 class Settings(BaseModel):

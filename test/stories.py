@@ -54,7 +54,7 @@ def it_drives_and_learns_a_route(probe):
     np.testing.assert_array_equal(convert.from_grid(probe.seen["cost_map"][-1]).cells, learned.levels())
     drawn = {marker.ns for array in probe.seen["markers"] for marker in array.markers if marker.action == Marker.ADD}
     assert {"robot", "goal", "rollouts", "demonstrations"} <= drawn
-    assert all(probe.seen[name] for name in ("plan", "scan", "/clock", "map", "forecasts"))
+    assert all(probe.seen[name] for name in ("plan", "scan", "clock", "map", "forecasts"))
 
 
 def reach(probe, arm, goal):

@@ -9,6 +9,7 @@ from cs_control.world.polyline import arc_length, resample
 from cs_control.world.pose import Pose
 
 ORIGIN = Pose()
+FORK = [(0.6, 0.2), (-0.2, 0.2), (-0.2, -0.2), (0.6, -0.2), (0.6, -0.1), (0.2, -0.1), (0.2, 0.1), (0.6, 0.1)]
 
 
 def room(width=10.0, height=6.0, boxes=(), origin=ORIGIN, resolution=0.05):

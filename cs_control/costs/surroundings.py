@@ -40,7 +40,7 @@ def learned_cost(s: Symbols) -> ca.SX:
 
 def people_intrusion(s: Symbols, footprint: Footprint, slots: int) -> ca.SX:
     """How far the body is inside each forecast mode's disc at the same step; see `people_stages`."""
-    x, y = _on_body(s, footprint.centre, 0)
+    x, y = _on_body(s, *footprint.middle)
     their_x, their_y, reach, strength = ca.vertsplit(s.stage("people", 4 * slots), slots)
     return strength * ca.fmax(0, reach - ca.sqrt((x - their_x) ** 2 + (y - their_y) ** 2 + 1e-6))
 

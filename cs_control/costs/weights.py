@@ -17,7 +17,7 @@ class NavigationWeights(Settings):
     effort_weight: float = Field(0.15, ge=0)
     """Cost of changing speed and turn, as shares of their limits."""
     obstacles_weight: float = Field(300.0, ge=0)
-    """Cost of coming near the map's obstacles."""
+    """Cost of coming near obstacles, on the map or in the scan."""
     people_weight: float = Field(300.0, ge=0)
     """Cost of coming near where someone is forecast to be at that time."""
     learned_weight: float = Field(0.3, ge=0)

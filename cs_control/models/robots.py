@@ -7,16 +7,25 @@ the yaw rate of the differential drive, and the steering angle of the car.
 import math
 from abc import abstractmethod
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from cs_control.settings import Settings
+from cs_control.settings import Rows, Settings
 from cs_control.world.footprint import Footprint
+
+_CREEP, _ROOM_PER_SPEED = 0.3, 0.06  # m/s, and s
 
 POSE, VELOCITY = slice(0, 3), slice(3, 5)
 YAW, SPEED, TURN = range(2, 5)
+
+
+def _polygon(corners: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], ...]:
+    if any(len(corner) != 2 for corner in corners):
+        raise ValueError("write it as corners such as [[0.3,0.2],[-0.3,0.2],[-0.3,-0.2],[0.3,-0.2]]")
+    Footprint.polygon(corners)
+    return corners
 
 
 class WheeledRobot(Settings):
@@ -25,6 +34,8 @@ class WheeledRobot(Settings):
     turn_name: ClassVar[str]
     turn_unit: ClassVar[str]
     spins: ClassVar[bool]
+    limits: ClassVar[tuple[str, ...]] = ("max_speed", "max_reverse_speed", "max_accel")
+    """The fields that expressions read at run time."""
 
     length: float = Field(gt=0.05, le=10)
     width: float = Field(gt=0.05, le=10)
@@ -33,14 +44,29 @@ class WheeledRobot(Settings):
     goal_tolerance: float = Field(gt=0)
     max_reverse_speed: float = Field(0.8, gt=0, le=50)
     """Backward speed limit, m/s. `max_speed` applies too."""
+    footprint: Annotated[Rows, AfterValidator(_polygon)] | None = None
+    """The body's corners about its pose, `[[x,y],...]` in metres, in place of `length` and `width`."""
+    robot_radius: float | None = Field(None, gt=0.025, le=5)
+    """A round body's radius, m, in place of `length` and `width`."""
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        if self.footprint and self.robot_radius:
+            raise ValueError("give footprint or robot_radius, not both")
+        return self
+
+    @cached_property
+    def body(self) -> Footprint:
+        if self.footprint:
+            return Footprint.polygon(self.footprint)
+        return Footprint.circle(self.robot_radius) if self.robot_radius else self._rectangle()
 
     @property
     def reverse_speed(self) -> float:
         return min(self.max_speed, self.max_reverse_speed)
 
-    @property
     @abstractmethod
-    def footprint(self) -> Footprint: ...
+    def _rectangle(self) -> Footprint: ...
 
     @property
     @abstractmethod
@@ -51,6 +77,11 @@ class WheeledRobot(Settings):
     @abstractmethod
     def route_curvature(self) -> float:
         """The tightest bend, in 1/m, that a route may ask for."""
+
+    @property
+    @abstractmethod
+    def tightest_curvature(self) -> float:
+        """The tightest bend, in 1/m, that can be followed without stopping."""
 
     @abstractmethod
     def max_turn(self, speed: Any, maths: Any = np) -> Any: ...
@@ -65,6 +96,18 @@ class WheeledRobot(Settings):
     @abstractmethod
     def cornering_speed(self, curvature: np.ndarray) -> np.ndarray:
         """The fastest that a bend can be taken."""
+
+    def curvature_at(self, speed: float) -> float:
+        """The tightest bend that can be taken at this speed."""
+        return float(self.yaw_rate(speed, self.max_turn(speed)) / speed)
+
+    def room_for(self, speed: float) -> float:
+        """The clearance, beyond the least, that a route needs to be followed at this speed."""
+        return (speed - _CREEP) * _ROOM_PER_SPEED
+
+    def speed_within(self, room: np.ndarray) -> np.ndarray:
+        """The inverse of `room_for`."""
+        return _CREEP + np.maximum(room, 0) / _ROOM_PER_SPEED
 
     def braking_time(self, velocity: np.ndarray) -> float:
         """Seconds to stop from (speed, turn) without leaving the present arc."""
@@ -91,11 +134,12 @@ class WheeledRobot(Settings):
 
 
 class Planar(WheeledRobot):
-    """A differential drive, centred on its pose."""
+    """A differential drive, posed at the middle of its axle."""
 
     turn_name = "yaw_rate"
     turn_unit = "rad/s"
     spins = True
+    limits = (*WheeledRobot.limits, "max_yaw_rate", "max_yaw_accel")
 
     length: float = Field(0.42, gt=0.05, le=10)
     """Body length, m."""
@@ -112,9 +156,8 @@ class Planar(WheeledRobot):
     max_yaw_accel: float = Field(5.0, gt=0, le=500)
     """Limit on the change of yaw rate, rad/s²."""
 
-    @cached_property
-    def footprint(self) -> Footprint:
-        return Footprint(self.length, self.width, self.length / 2)
+    def _rectangle(self) -> Footprint:
+        return Footprint.rectangle(self.length, self.width, self.length / 2)
 
     @property
     def max_turn_change(self) -> float:
@@ -122,7 +165,11 @@ class Planar(WheeledRobot):
 
     @property
     def route_curvature(self) -> float:
-        return 1 / self.length
+        return 1 / self.body.length
+
+    @property
+    def tightest_curvature(self) -> float:
+        return 8.0
 
     def max_turn(self, speed: Any, maths: Any = np) -> Any:
         return self.max_yaw_rate
@@ -143,6 +190,7 @@ class Car(WheeledRobot):
     turn_name = "steering"
     turn_unit = "rad"
     spins = False
+    limits = (*WheeledRobot.limits, "max_steering", "max_steering_rate", "max_lateral_accel")
 
     length: float = Field(0.58, gt=0.05, le=10)
     """Body length, m."""
@@ -167,13 +215,12 @@ class Car(WheeledRobot):
 
     @model_validator(mode="after")
     def _axles_under_body(self) -> Self:
-        if self.tail + self.wheelbase > self.length:
+        if self.tail + self.wheelbase > self.length and not (self.footprint or self.robot_radius):
             raise ValueError(f"tail ({self.tail}) and wheelbase ({self.wheelbase}) exceed length ({self.length})")
         return self
 
-    @cached_property
-    def footprint(self) -> Footprint:
-        return Footprint(self.length, self.width, self.tail)
+    def _rectangle(self) -> Footprint:
+        return Footprint.rectangle(self.length, self.width, self.tail)
 
     @property
     def max_turn_change(self) -> float:
@@ -182,6 +229,10 @@ class Car(WheeledRobot):
     @property
     def route_curvature(self) -> float:
         return 0.8 * math.tan(self.max_steering) / self.wheelbase  # The rest is left for corrections.
+
+    @property
+    def tightest_curvature(self) -> float:
+        return 0.95 * math.tan(self.max_steering) / self.wheelbase
 
     def max_turn(self, speed: Any, maths: Any = np) -> Any:
         gripping = maths.arctan(self.max_lateral_accel * self.wheelbase / (speed * speed + 1e-3))

@@ -23,7 +23,7 @@ class Rules(NamedTuple):
     radii: np.ndarray  # of a Dubins path's turns
     margin: float
     start_margin: float  # holds near the start, where the robot may already be inside `margin`
-    reach: float  # of the outline from the robot's origin
+    cancelled: np.ndarray  # one flag, which another thread may set
 
 
 @jit
@@ -45,9 +45,9 @@ def arc_cost(
         total += min(ground.travel_cost[layer, int(y / CELL), int(x / CELL)], 1e3) * metres / steps
         if total >= budget:
             return math.inf
-        if gap < rules.reach + _ROOMY:
+        if gap < ground.reach + _ROOMY:
             gap = outline_clearance(ground.distance, ground.resolution, ground.outline, x, y, yaw)
-            near_start = math.hypot(x - rules.start[0], y - rules.start[1]) < 2 * rules.reach
+            near_start = math.hypot(x - rules.start[0], y - rules.start[1]) < 2 * ground.reach
             if gap < (rules.start_margin if near_start else rules.margin):
                 return math.inf
             total += 4 * max(0.0, 1 - gap / _ROOMY) ** 2 * metres / steps

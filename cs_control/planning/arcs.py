@@ -31,6 +31,16 @@ def sweep(x: float, y: float, yaw: float, distance: float, angle: float) -> np.n
 
 
 @jit
+def chase(value: float, targets: np.ndarray, rate: float, dt: float) -> np.ndarray:
+    """The rates of change that bring a speed or turn to each step's target as fast as `rate` allows."""
+    changes = np.empty_like(targets)
+    for t in range(len(targets)):
+        changes[t] = min(max((targets[t] - value) / dt, -rate), rate)
+        value += changes[t] * dt
+    return changes
+
+
+@jit
 def turn_straight_turn(
     x: float, y: float, yaw: float, goal: np.ndarray, radius: float, gear: int, first: int, last: int, arcs: np.ndarray
 ) -> bool:

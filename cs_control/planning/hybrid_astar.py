@@ -59,7 +59,7 @@ def _search(
     add(0, (rules.start[0], rules.start[1], rules.start[2]), rules.gear, 0.0, 1.0, -1)
     frontier, count = [(0.0, 0)], 1
     best, best_cost, waited = -1, math.inf, 0
-    while frontier and count + len(moves) < len(nodes):
+    while frontier and count + len(moves) < len(nodes) and not rules.cancelled[0]:
         estimate, index = heapq.heappop(frontier)
         if waited >= _PATIENCE * min(best_cost - estimate, 25.0):
             break
@@ -71,7 +71,7 @@ def _search(
         gear = np.sign(node[_DISTANCE]) if index or rules.gear else math.nan
         if waited % 4 == 0 and math.hypot(goal[0] - x, goal[1] - y) < _SHOT_RANGE:
             rest = cheapest_dubins(ground, rules, (x, y, yaw), gear, goal, math.tau, best_cost - cost, ending)
-            if cost + rest < best_cost:
+            if rest < math.inf:  # `ending` has been replaced, even if the sum below rounds to a tie.
                 best, best_cost = index, cost + rest
         for m in range(len(moves)):
             distance, angle = moves[m, 0], moves[m, 1]

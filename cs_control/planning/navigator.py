@@ -1,4 +1,4 @@
-"""Keeping a usable route to the goal as the map, the learned cost and the robot's place change."""
+"""Keeping a usable route to the goal as the map, the learned cost, what is seen and the robot's place change."""
 
 import math
 from concurrent.futures import Future
@@ -6,51 +6,55 @@ from concurrent.futures import Future
 import numpy as np
 
 from cs_control.errors import InputError, TaskError
-from cs_control.models.robots import POSE, VELOCITY, YAW, WheeledRobot
+from cs_control.models.robots import POSE, SPEED, VELOCITY, YAW
+from cs_control.planning.arcs import sweep
 from cs_control.planning.follower import Follower
 from cs_control.planning.jobs import Submit, inline
-from cs_control.planning.route import find_route
+from cs_control.planning.path_route import checked_path
+from cs_control.planning.progress import Progress
+from cs_control.planning.request import Obstructed, Request
+from cs_control.planning.route import Leg
+from cs_control.planning.settings import Driving
+from cs_control.planning.status import Mode, Status
+from cs_control.planning.surroundings import Surroundings
 from cs_control.planning.terrain import Terrain
-from cs_control.world.cost_map import CostMap
-from cs_control.world.distance import DistanceField
-from cs_control.world.forecasts import NOBODY, Forecasts
-from cs_control.world.occupancy import OccupancyMap
-from cs_control.world.pose import wrap
+from cs_control.world.forecasts import Forecasts
+from cs_control.world.pose import describe, wrap
 
 HEADING_TOLERANCE = 0.2  # rad, for a goal that has a heading
-_STALL_SECONDS, _STALL_METRES = 2.0, 0.1
+_BETWEEN_SEARCHES, _BETWEEN_FAILURES = 0.2, 1.0  # s
+_BACK_OFF = 0.6  # m
+_NEARBY = 2.0  # m within which a person may be what holds the robot up
 
 
 class Navigator:
     """Slow work goes to `submit`, and its results are swapped in whole. States are in the terrain's frame."""
 
-    def __init__(self, robot: WheeledRobot, submit: Submit = inline) -> None:
-        self._robot, self._submit = robot, submit
-        self._map: OccupancyMap | None = None
-        self._cost: CostMap | None = None
-        self._terrain_is_current = True
-        self._terrain_job: Future[Terrain] | None = None
-        self._route_job: Future[Follower] | None = None
-        self._wants_route = False
-        self._last_progress = (0.0, 0.0)  # time, and distance travelled
-        self.terrain: Terrain | None = None
+    def __init__(self, robot: Driving, submit: Submit = inline) -> None:
+        self.robot, self._submit = robot, submit
+        self.surroundings = Surroundings(robot.body, submit, known_map=robot.known_map)
+        self._planned_on: Terrain | None = None
         self.follower: Follower | None = None
-        self.goal: np.ndarray | None = None
-        """In the map frame; its yaw is NaN when any heading will do."""
-        self.arrived = False
-        self.failure: InputError | TaskError | None = None
-
-    def set_map(self, occupancy: OccupancyMap) -> None:
-        self._map, self._terrain_is_current = occupancy, False
-        self.refresh_terrain()
-
-    def set_cost(self, cost: CostMap | None) -> None:
-        self._cost, self._terrain_is_current = cost, False
-        self.refresh_terrain()
+        self._job: Future[Follower] | None = None
+        self._request: Request
+        self.set_goal(None)
 
     def set_goal(self, goal: np.ndarray | None) -> None:
+        """In the map frame; its yaw is NaN when any heading will do."""
         self.goal, self.arrived = goal, False
+        self.failure: InputError | TaskError | None = None
+        self._path: np.ndarray | None = None
+        self._station, self._has_room = 0.0, False
         self.drop_route()
+
+    def set_path(self, points: np.ndarray) -> None:
+        """Rows of (x, y) in the map frame. An empty path cancels; the one being driven, sent again, changes nothing."""
+        path = checked_path(points)
+        if self._path is None or self.arrived or self.failure or not np.array_equal(path, self._path):
+            follower = self.follower
+            self.set_goal(np.append(path[-1], math.nan) if len(path) else None)
+            if len(path):  # A planner that sends a path every second must not make the robot brake for each.
+                self._path, self.follower, self._outdated = path, follower, True
 
     def refuse_goal(self, error: InputError) -> None:
         """A goal that cannot be used still replaces the last one: its sender no longer wants that."""
@@ -58,78 +62,182 @@ class Navigator:
         self.failure = error
 
     def drop_route(self) -> None:
-        if self._route_job:
-            self._route_job.cancel()
-        self.follower, self._route_job, self.failure = None, None, None
+        if self._job:
+            self._job.cancel()
+            self._request.cancelled[0] = True
+        self.follower = None
+        self._progress: Progress | None = None
+        self._obstruction: Obstructed | None = None
+        self._job, self._wants_route, self._next_search = None, True, -math.inf
+        self._outdated = self._was_lost = False
 
-    def refresh_terrain(self) -> None:
-        """Take a finished terrain, and start on the next if the map or cost has changed since."""
-        if not self._terrain_is_current and self._map and not self._terrain_job:
-            occupancy, cost, old, footprint = self._map, self._cost, self.terrain, self._robot.footprint
-            known = old.field if old and old.field.occupancy is occupancy else None
-            self._terrain_job = self._submit(lambda: Terrain(known or DistanceField(occupancy), footprint, cost))
-            self._terrain_is_current = True
-        if self._terrain_job and self._terrain_job.done():
-            job, old, self._terrain_job = self._terrain_job, self.terrain, None
-            self.terrain = job.result()
-            if not old or old.frame != self.terrain.frame:
-                self.drop_route()
-            self.failure, self._wants_route = None, True
+    def pause(self) -> None:
+        """The time that a fault lasts is no sign of being stuck."""
+        self._progress = None
+
+    def retune(self, robot: Driving) -> None:
+        self.robot, self._wants_route = robot, True
+
+    @property
+    def status(self) -> Status:
+        if self.failure:
+            return Status(Mode.FAILED, str(self.failure))
+        if self.goal is None:
+            return Status(Mode.IDLE, "waiting for a goal")
+        if self.arrived:
+            return Status(Mode.ARRIVED, "at the goal")
+        if self._obstruction:
+            return Status(Mode.CAUTIOUS, f"waiting: {self._obstruction}")
+        return Status(Mode.DRIVING, "following the route" if self.follower else "searching for a route")
 
     def update(self, state: np.ndarray, time: float, forecasts: Forecasts, at_rest: bool) -> None:
         """Move along the route, notice arrival, and search again when the route no longer serves."""
-        if self.goal is None or self.terrain is None or self.arrived or self.failure:
+        if self.goal is None or self.arrived or self.failure:
             return
-        goal = self.terrain.frame.to_local(self.goal)
-        if (
-            at_rest
-            and (not self.follower or self.follower.finished or self._stalled(time))
-            and self._is_at(goal, state)
-        ):
+        try:
+            self._update(self.goal, state, time, forecasts, at_rest)
+        except (InputError, TaskError) as error:
+            self.drop_route()
+            self.failure = error
+
+    def make_room(self) -> None:
+        """Call this before reading the terrain: with no map, it must reach to a new goal."""
+        if self.goal is not None and not self._has_room:
+            self._has_room = True
+            try:
+                self.surroundings.start_trip(self.goal[None] if self._path is None else self._path)
+            except InputError as error:
+                self.refuse_goal(error)
+
+    def _update(self, goal: np.ndarray, state: np.ndarray, time: float, forecasts: Forecasts, at_rest: bool) -> None:
+        robot, terrain = self.robot, self.surroundings.terrain
+        assert terrain
+        progress = self._progress = self._progress or Progress(time)
+        spoiled = self._follow(terrain, state, progress, time)
+        follower, goal = self.follower, terrain.frame.to_local(goal)
+        stalled = bool(follower) and progress.is_stalled(time, robot.reverse_speed, robot.max_accel)
+        ended = not follower or follower.finished
+        gone_round = self._path is None or (follower and not self._outdated and follower.remaining < 1)
+        if at_rest and (ended or stalled or self._obstruction) and gone_round and self._is_at(goal, state):
             self.drop_route()
             self.arrived = True
             return
-        if not self._route_job and (self._wants_route or self._is_lost(state, time, at_rest)):
-            # People change the route only once they have held the robot up; most move on before it gets there.
-            held_up = self.follower and not self._wants_route
-            self._start_search(self.terrain, state, goal, _standing(forecasts if held_up else NOBODY, time))
-        if self._route_job and self._route_job.done():
-            job, self._route_job = self._route_job, None
-            try:
-                self.follower, self._last_progress = job.result(), (time, 0.0)
-            except (InputError, TaskError) as error:
-                self.follower, self.failure = None, error
-        if self.follower:
-            self.follower.advance(state)
-            if self.follower.travelled > self._last_progress[1] + _STALL_METRES:
-                self._last_progress = time, self.follower.travelled
+
+        lost = not follower or stalled or (ended and at_rest) or not follower.is_near(state, 1.2, 1.3)
+        due = self._wants_route or ((lost or spoiled or self._obstruction) and time >= self._next_search)
+        if due and not self._job and (robot.known_map or self.surroundings.is_settled):
+            stuck = not self._obstruction and not self._wants_route and (stalled or (ended and at_rest))
+            self._was_lost = lost
+            self._search(terrain, progress, state, goal, time, forecasts, stuck=stuck)
+        if self._job and self._job.done():
+            self._take_route(self._job, progress, terrain.frame.to_parent(state[:2]), time)
+            self._follow(terrain, state, progress, time)
+
+    def _follow(self, terrain: Terrain, state: np.ndarray, progress: Progress, time: float) -> bool:
+        """Returns whether something new is on or near the route."""
+        if self._planned_on is not terrain:
+            self._planned_on, self._wants_route = terrain, True
+        if not (follower := self.follower):
+            return False
+        if follower.frame != terrain.frame:
+            follower.move_to(terrain.frame)
+        progress.advance(time, follower.advance(state))
+        if not self._outdated:
+            self._station = max(self._station, follower.station)
+        was_blocked, spoiled = follower.blocked, follower.inspect(terrain)
+        if was_blocked and not follower.blocked:
+            self._obstruction = None
+            progress.restart(time)
+        return spoiled
 
     def _is_at(self, goal: np.ndarray, state: np.ndarray) -> bool:
         turned_away = abs(wrap(goal[YAW] - state[YAW])) > HEADING_TOLERANCE
-        return math.dist(goal[:2], state[:2]) < 0.9 * self._robot.goal_tolerance and not turned_away
+        return math.dist(goal[:2], state[:2]) < 0.9 * self.robot.goal_tolerance and not turned_away
 
-    def _stalled(self, time: float) -> bool:
-        # Even a robot with little acceleration must be given the time to cover the distance.
-        return time - self._last_progress[0] > _STALL_SECONDS + math.sqrt(4 * _STALL_METRES / self._robot.max_accel)
+    def _search(
+        self,
+        terrain: Terrain,
+        progress: Progress,
+        state: np.ndarray,
+        goal: np.ndarray,
+        time: float,
+        forecasts: Forecasts,
+        *,
+        stuck: bool,
+    ) -> None:
+        frame, lead, standing = terrain.frame, self._lead(terrain, state), np.zeros((0, 3))
+        if stuck:
+            progress.restart(time)
+            # People change the route only once they have held the robot up; most move on before it gets there.
+            standing, nearest = _people(forecasts, time, state)
+            if nearest > _NEARBY:
+                lead = self._recover(terrain, progress, state, time) or lead
+        dead_ends = np.column_stack([frame.to_local(progress.dead_ends), np.zeros(len(progress.dead_ends))])
+        path = None if self._path is None else frame.to_local(self._path)
+        station = self._station if lead.stations is None else max(self._station, lead.stations[-1])
+        mapped, with_seen = self.surroundings.mapped, self.surroundings.snapshot()
+        assert mapped
+        self._request = Request(
+            self.robot, mapped, with_seen, np.vstack([standing, dead_ends]), lead, goal, path, station
+        )
+        self._job, self._wants_route = self._submit(self._request), False
 
-    def _is_lost(self, state: np.ndarray, time: float, at_rest: bool) -> bool:
-        if not self.follower or self._stalled(time) or (self.follower.finished and at_rest):
-            return True
-        offset = state[POSE] - self.follower.nearest_pose()
-        return math.hypot(*offset[:2]) > 1.2 or abs(wrap(offset[YAW])) > 1.3
+    def _lead(self, terrain: Terrain, state: np.ndarray) -> Leg:
+        """What a moving robot must drive before it can go another way: more of its route, or else its own arc."""
+        if abs(state[SPEED]) <= 0.1:
+            return Leg(1, state[None, POSE])
+        distance, angle = self.robot.stopping_arc(state[VELOCITY], 0.05)
+        if self.follower and self.follower.is_near(state, 0.25, 0.5):
+            lead = self.follower.ahead(abs(distance))
+            if lead.gear == np.sign(distance):
+                return lead._replace(stations=None) if self._outdated else lead
+        return _clear_arc(terrain, state, distance, angle)
 
-    def _start_search(self, terrain: Terrain, state: np.ndarray, goal: np.ndarray, standing: np.ndarray) -> None:
-        robot = self._robot
-        lead = robot.stopping_arc(state[VELOCITY], 0.0) if abs(state[VELOCITY][0]) > 0.1 else (0.0, 0.0)
+    def _recover(self, terrain: Terrain, progress: Progress, state: np.ndarray, time: float) -> Leg | None:
+        """The first time, a new route may do. After that, back off and shun the spot; in the end, give up."""
+        place = terrain.frame.to_parent(state[:2])
+        if progress.note_trouble(time, place) > self.robot.patience:
+            raise TaskError(f"stuck at {describe(place)}: no way on was found in {self.robot.patience:g} s")
+        progress.stalls += 1
+        if progress.stalls < 2 or not self.follower or self.follower.remaining < self.robot.goal_tolerance:
+            return None
+        gear = self.follower.ahead(0).gear or 1
+        ahead = state[:2] + gear * self.robot.body.reach * np.array([math.cos(state[YAW]), math.sin(state[YAW])])
+        progress.dead_ends = np.vstack([progress.dead_ends[-30:], terrain.frame.to_parent(ahead)])
+        return _clear_arc(terrain, state, -gear * _BACK_OFF, 0.0)
 
-        def search() -> Follower:
-            return Follower(find_route(terrain.avoiding(standing), robot, state, goal, lead), robot, terrain)
+    def _take_route(self, job: Future[Follower], progress: Progress, place: np.ndarray, time: float) -> None:
+        self._job, self._next_search = None, time + _BETWEEN_SEARCHES
+        try:
+            follower = job.result()
+        except Obstructed as error:
+            if self._outdated:
+                self.follower, self._outdated = None, False
+            # What was seen on an earlier trip may have gone since, out of sight.
+            if self.surroundings.forget_before(progress.started - 2):
+                self._wants_route = True
+                return
+            self._next_search = time + _BETWEEN_FAILURES
+            if not self.follower or self.follower.blocked or self._was_lost:
+                self._obstruction = error
+                if progress.note_trouble(time, place) > self.robot.patience:
+                    raise
+            return
+        if self._obstruction or not self.follower:
+            progress.restart(time)
+        self.follower, self._obstruction, self._outdated = follower, None, False
 
-        self._route_job, self._wants_route = self._submit(search), False
+
+def _clear_arc(terrain: Terrain, state: np.ndarray, distance: float, angle: float) -> Leg:
+    poses = sweep(state[0], state[1], state[2], distance, angle)
+    clearance = terrain.clearance(poses)
+    clear = np.append(clearance >= min(terrain.margin + 0.05, clearance[0] - 1e-3), False)
+    return Leg(int(np.sign(distance)), poses[: np.argmin(clear)])
 
 
-def _standing(forecasts: Forecasts, time: float) -> np.ndarray:
-    """Rows of (x, y, radius) for those who are going nowhere, and so are the route's business."""
+def _people(forecasts: Forecasts, time: float, state: np.ndarray) -> tuple[np.ndarray, float]:
+    """Rows of (x, y, radius) for those who are going nowhere, and the distance to the nearest person of all."""
     now, later = forecasts.at(time + np.array([0.0, 2.0]))[0].swapaxes(0, 1)
     still = (forecasts.mode == 0) & (np.linalg.norm(later - now, axis=1) < 0.4)
-    return np.column_stack([now, forecasts.radius])[still]
+    nearest = np.linalg.norm(now - state[:2], axis=1).min(initial=math.inf)
+    return np.column_stack([now, forecasts.radius])[still], float(nearest)

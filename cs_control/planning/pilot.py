@@ -2,27 +2,28 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from cs_control.models.robots import POSE, VELOCITY, WheeledRobot
-from cs_control.planning.arcs import along_arc
+from cs_control.models.robots import POSE, VELOCITY
 from cs_control.planning.controller import Controller, Plan
 from cs_control.planning.navigator import Navigator
 from cs_control.planning.observation import observe
+from cs_control.planning.reckoning import MEMORY, Reckoning
+from cs_control.planning.settings import Driving
 from cs_control.planning.status import Mode, Status
-from cs_control.planning.stop_check import hazard
+from cs_control.planning.stop_check import Moment, StopCheck
 from cs_control.planning.terrain import Terrain
 from cs_control.planning.timeouts import FORECAST_TIMEOUT, STATE_TIMEOUT, TELEOP_TIMEOUT
 from cs_control.world.forecasts import NOBODY, Forecasts
+from cs_control.world.heartbeat import Heartbeat
 from cs_control.world.motion import STOP, Command, Odometry
+from cs_control.world.scans import Scan
 
 BLIND_SPEED = 0.25  # m/s, while forecasts are stale
 _SHORTEST_PERIOD = 0.015  # s
-_BASE_LAG = 0.05  # s that a base is assumed to need to follow a command
 
 
 class Pilot:
@@ -34,25 +35,28 @@ class Pilot:
 
     def __init__(
         self,
-        robot: WheeledRobot,
         controller: Controller,
         navigator: Navigator,
         offsets: np.ndarray,
-        delay: float = 0.0,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.robot, self.controller, self.navigator = robot, controller, navigator
-        self._offsets, self._delay, self._clock = offsets, delay, clock
+        self.controller, self.navigator, self.surroundings = controller, navigator, navigator.surroundings
+        self._offsets, self._clock = offsets, clock
+        self._reckoning, self._stop_check = Reckoning(), StopCheck(self.surroundings)
         self._odometry: Odometry | None = None
         self._odometry_at = -math.inf
+        self._scans, self._scan_fault = Heartbeat(), "no scan yet; for a robot with no lidar, set use_scan:=false"
         self._forecasts, self._forecasts_at = NOBODY, math.inf
         self._teleop, self._teleop_at = STOP, -math.inf
         self._velocity = np.zeros(2)  # the speed and turn last commanded
-        self._sent: deque[tuple[float, Command]] = deque()
         self.status = Status(Mode.FAULT, "no odometry yet")
         self.plan: Plan | None = None
         """In the terrain's frame."""
         self.solve_seconds = 0.0
+
+    @property
+    def robot(self) -> Driving:
+        return self.navigator.robot
 
     def set_forecasts(self, forecasts: Forecasts) -> None:
         if self._forecasts is NOBODY or forecasts.times[0] != self._forecasts.times[0]:  # A frozen source is stale.
@@ -62,21 +66,37 @@ class Pilot:
     def set_teleop(self, command: Command) -> None:
         self._teleop, self._teleop_at = command, self._clock()
 
+    def set_scan(self, scan: Scan) -> None:
+        """It is placed by the odometry of its own time, and so is of no use before there is any."""
+        if not self._odometry or not self.robot.use_scan:
+            return
+        if abs(scan.time - self._odometry.time) > MEMORY:
+            self._scan_fault = (
+                f"the scan's stamp is over {MEMORY:g} s from the odometry's; is it frozen, or on another clock?"
+            )
+        elif np.isnan(scan.ranges).all():
+            self._scan_fault = "the scan has no valid range"
+        else:
+            self._scan_fault = ""
+            self._scans.beat(scan.time, self._clock(), self._odometry.time)
+            self.surroundings.add_scan(scan, self._reckoning.pose_at(scan.time), self._forecasts)
+
     def stop(self, reason: str) -> Command:
         """A fault: stop at once, whatever the acceleration limit."""
         self.status, self.plan = Status(Mode.FAULT, reason), None
         self._velocity = self.robot.brake(self._velocity, 1e9)
-        self._sent.clear()
+        self._reckoning.send(STOP)
+        self._stop_check.reset()
+        self.navigator.pause()
         self.controller.reset()
         return STOP
 
     def watch(self) -> Command | None:
-        """Call this often. It returns a stop while the state is stale."""
-        if self._clock() - self._odometry_at <= STATE_TIMEOUT:
-            return None
-        return self.stop(
-            "no odometry yet" if math.isinf(self._odometry_at) else f"no new odometry for {STATE_TIMEOUT} s"
-        )
+        """Call this often. It returns a stop while the state is stale, and when the scan becomes so."""
+        if self._clock() - self._odometry_at > STATE_TIMEOUT:
+            never = math.isinf(self._odometry_at)
+            return self.stop("no odometry yet" if never else f"no new odometry for {STATE_TIMEOUT} s")
+        return self.stop(fault) if self.status.mode is not Mode.FAULT and (fault := self._missing_scan()) else None
 
     def refuse(self, reason: str) -> Command:
         """The answer to a state that arrived but cannot be acted on."""
@@ -91,42 +111,42 @@ class Pilot:
         if previous and 0 <= odometry.time - previous.time < _SHORTEST_PERIOD:
             return None
         self._odometry, self._odometry_at = odometry, self._clock()
+        self._reckoning.observe(odometry)
         if previous and odometry.time < previous.time:
-            self._forecasts = NOBODY
+            self._forecasts, self._scan_fault = NOBODY, "no scan since the clock was reset"
+            self.surroundings.forget_all()
             self.navigator.drop_route()
             return self.stop("the odometry's time went backward")
-        resuming = not previous or self.status.mode is Mode.FAULT
-        period = self._offsets[1] if resuming or not previous else min(odometry.time - previous.time, STATE_TIMEOUT)
+        period = min(odometry.time - previous.time, STATE_TIMEOUT) if previous else _SHORTEST_PERIOD
         try:
-            self._anchor(odometry, resuming)
-            command = self._drive(odometry, float(period))
+            command = self._drive(odometry, period)
         except Exception as error:  # Whatever went wrong, the robot must be told to stop.
             return self.stop(f"planning failed: {type(error).__name__}: {error}")
-        self._sent.append((odometry.time, command))
+        self._reckoning.send(command)
         return command
 
-    def _anchor(self, odometry: Odometry, resuming: bool) -> None:
-        """Plan from the last command, which is smooth, but never from far above what the base is doing.
-
-        Only a route resumed after a fault starts from the measured speed: a robot that is being pushed gets no help.
-        """
-        robot = self.robot
-        if resuming and self.navigator.follower:
-            self._velocity[0] = min(max(odometry.speed, -robot.reverse_speed), robot.max_speed)
-        slack = 0.3 + robot.max_accel * (self._delay + 0.2)
-        self._velocity[0] = min(max(self._velocity[0], min(odometry.speed, 0) - slack), max(odometry.speed, 0) + slack)
+    def _missing_scan(self) -> str:
+        if not (self.robot.use_scan and self._odometry):
+            return ""
+        return self._scan_fault or "the scan has stopped" * self._scans.is_late(self._clock(), self._odometry.time)
 
     def _drive(self, odometry: Odometry, period: float) -> Command:
         robot, navigator = self.robot, self.navigator
-        navigator.refresh_terrain()
-        terrain = navigator.terrain
+        self.surroundings.move_to(odometry.pose, odometry.frame)
+        navigator.make_room()
+        terrain = self.surroundings.terrain
         if terrain is None:
             return self.stop("no map yet")
-        now = odometry.time + self._delay
-        state = np.concatenate([self._predicted_pose(odometry, terrain), self._velocity])
+        if fault := self._missing_scan():
+            return self.stop(fault)
+        now = odometry.time + robot.delay + robot.lag
+        # Planning starts from the last command, which is smooth, and not from the measured speed.
+        state = np.concatenate([self._reckoning.predicted(terrain.frame, robot.delay, robot.lag), self._velocity])
         forecasts = replace(self._forecasts, positions=terrain.frame.to_local(self._forecasts.positions))
         blind = self._clock() - self._forecasts_at > FORECAST_TIMEOUT
         speed_limit = min(robot.max_speed, BLIND_SPEED) if blind else robot.max_speed
+        # The watchdog may have sent its last stop only just now.
+        budget = _SHORTEST_PERIOD if self.status.mode is Mode.FAULT else period
 
         self.plan = None
         if self._clock() - self._teleop_at <= TELEOP_TIMEOUT:
@@ -135,11 +155,11 @@ class Pilot:
             self.status = Status(Mode.TELEOP, "driven by teleoperation")
             navigator.drop_route()
             turn = robot.turn_for(*self._teleop)
-            target = np.array([self._teleop.speed, self._velocity[1] if math.isnan(turn) else turn])
+            target = np.array([self._teleop.speed, self._velocity[1] if math.isnan(turn) else turn], float)
         else:
             still = max(abs(odometry.speed), abs(odometry.yaw_rate) / 4) < 0.03
             navigator.update(state, now, forecasts, at_rest=still and robot.braking_time(self._velocity) == 0)
-            self.status = _status(navigator)
+            self.status = navigator.status
             target = self._follow(state, now, period, terrain, forecasts, speed_limit)
             if self.plan and self.plan.failure:
                 return self.stop(f"the solve failed: {self.plan.failure}")
@@ -148,13 +168,18 @@ class Pilot:
         if blind and self.status.mode in (Mode.DRIVING, Mode.TELEOP):
             self.status = Status(Mode.CAUTIOUS, f"slowed: no forecasts for {FORECAST_TIMEOUT} s")
 
-        target[0] = min(max(target[0], -speed_limit), speed_limit)
-        velocity = robot.approach(self._velocity, target, period)
-        if danger := hazard(robot, terrain, forecasts, state[POSE], velocity, now, period + _BASE_LAG):
-            velocity = robot.brake(self._velocity, period)
+        # A base that is held back must not be asked for ever more, and then leap when it is freed.
+        slack = 0.3 + robot.max_accel * (robot.delay + robot.lag + 0.2)
+        slowest, fastest = (
+            max(min(odometry.speed, 0) - slack, -speed_limit),
+            min(max(odometry.speed, 0) + slack, speed_limit),
+        )
+        target[0] = min(max(target[0], slowest), fastest)
+        wanted, moment = robot.approach(self._velocity, target, budget), Moment(state[POSE], now, period, forecasts)
+        self._velocity, danger = self._stop_check.checked(robot, moment, self._velocity, wanted, self.plan)
+        if danger and self.status.mode is not Mode.FAILED and not self.status.reason.startswith("waiting:"):
             self.status = Status(Mode.CAUTIOUS, f"braking for {danger}")
-        self._velocity = velocity
-        return Command(float(velocity[0]), float(robot.yaw_rate(*velocity)))
+        return Command(float(self._velocity[0]), float(robot.yaw_rate(*self._velocity)))
 
     def _follow(
         self, state: np.ndarray, now: float, period: float, terrain: Terrain, forecasts: Forecasts, speed_limit: float
@@ -170,25 +195,3 @@ class Pilot:
         self.plan = self.controller.act(observation, now)
         self.solve_seconds = time.perf_counter() - started
         return self.plan.state_at(now + period)[VELOCITY]
-
-    def _predicted_pose(self, odometry: Odometry, terrain: Terrain) -> tuple[float, float, float]:
-        """Where the robot will be when the next command reaches it, after those still on their way."""
-        pose = tuple(terrain.frame.to_local(odometry.pose))
-        since = odometry.time - self._delay
-        while len(self._sent) > 1 and self._sent[1][0] <= since:
-            self._sent.popleft()
-        ends = [sent_at for sent_at, _ in self._sent][1:] + [odometry.time]
-        for (sent_at, command), end in zip(self._sent, ends, strict=False):
-            seconds = max(0.0, end - max(sent_at, since))
-            pose = along_arc(pose[0], pose[1], pose[2], command.speed * seconds, command.yaw_rate * seconds)
-        return pose[0], pose[1], pose[2]
-
-
-def _status(navigator: Navigator) -> Status:
-    if navigator.failure:
-        return Status(Mode.FAILED, str(navigator.failure))
-    if navigator.goal is None:
-        return Status(Mode.IDLE, "waiting for a goal")
-    if navigator.arrived:
-        return Status(Mode.ARRIVED, "at the goal")
-    return Status(Mode.DRIVING, "following the route" if navigator.follower else "searching for a route")

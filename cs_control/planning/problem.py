@@ -75,11 +75,14 @@ class Problem:
     def __contains__(self, name: str) -> bool:
         return name in self._views
 
-    def __setitem__(self, name: str, value: ArrayLike) -> None:
-        """A stage value has one row for each of the horizon + 1 states, or one row for all."""
+    def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._views:
             raise unknown_name("parameter", name, self._views)
-        self._views[name][...] = value
+        return self._views[name]
+
+    def __setitem__(self, name: str, value: ArrayLike) -> None:
+        """A stage value has one row for each of the horizon + 1 states, or one row for all."""
+        self[name][...] = value
 
     def set_grid(self, name: str, values: np.ndarray, resolution: float) -> None:
         if name not in self.symbols.grids:

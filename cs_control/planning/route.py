@@ -9,17 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from cs_control.errors import InputError, TaskError
-from cs_control.models.robots import WheeledRobot
+from cs_control.models.robots import YAW, WheeledRobot
 from cs_control.planning import hybrid_astar
 from cs_control.planning.arc_costs import Rules
-from cs_control.planning.arcs import along_arc, sweep
+from cs_control.planning.arcs import sweep
 from cs_control.planning.dijkstra import MOVES_16, cheapest_paths
 from cs_control.planning.shortcuts import shortened
+from cs_control.planning.smoothing import smoothed
 from cs_control.planning.terrain import Terrain
 from cs_control.world.polyline import arc_length
 from cs_control.world.pose import describe
 
-_SPARE_MARGIN = 0.01  # m, so that following a route does not trip the stop check
+_SPARE_MARGIN = 0.01  # m, so that stopping at a goal does not trip the stop check
 
 
 class Leg(NamedTuple):
@@ -27,6 +28,7 @@ class Leg(NamedTuple):
 
     gear: int
     poses: np.ndarray  # rows of (x, y, yaw), with yaw continuous
+    stations: np.ndarray | None = None  # for each pose, how much of the user's path is then behind the robot
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,20 +69,29 @@ def check_goal(terrain: Terrain, goal: np.ndarray) -> None:
 
 
 def find_route(
-    terrain: Terrain, robot: WheeledRobot, start: np.ndarray, goal: np.ndarray, lead: tuple[float, float] = (0.0, 0.0)
+    terrain: Terrain,
+    robot: WheeledRobot,
+    start: np.ndarray,
+    goal: np.ndarray,
+    lead: Leg | None = None,
+    leeway: float = 0.3,
+    cancelled: np.ndarray | None = None,
 ) -> Route:
-    """Plan between grid-frame poses. A moving robot first drives `lead`, the arc that it needs to stop in."""
+    """Plan between grid-frame poses. A moving robot first drives `lead`, which ends at `start`.
+
+    Smoothing may move the route by `leeway`. The search gives up when another thread sets `cancelled[0]`.
+    """
     check_goal(terrain, goal)
-    origin = np.array(along_arc(start[0], start[1], start[2], *lead))
-    margin = terrain.margin + _SPARE_MARGIN
+    origin = np.array(start[:3], float)
+    margin = terrain.margin + 0.002
     radius = 1 / robot.route_curvature
     rules = Rules(
         start=origin,
-        gear=float(np.sign(lead[0])),
+        gear=float(lead.gear if lead and len(lead.poses) > 1 else 0),
         radii=np.array([radius, 3 * radius, 0.0] if robot.spins else [radius, 3 * radius]),
         margin=margin,
         start_margin=min(margin, float(terrain.clearance(origin)[0]) - 1e-3),
-        reach=float(np.linalg.norm(robot.footprint.corners, axis=1).max()),
+        cancelled=np.zeros(1, bool) if cancelled is None else cancelled,
     )
     cost_to_go = cheapest_paths(terrain.ground.travel_cost, terrain.cell(goal), MOVES_16).cost_to_go
     arcs = hybrid_astar.search(terrain.ground, rules, np.array(goal, float), cost_to_go, _moves(robot))
@@ -89,20 +100,30 @@ def find_route(
         raise TaskError("no route from {} to {} that the robot fits through".format(*ends))
     arcs = shortened(terrain.ground, rules, arcs, free_heading=math.isnan(goal[2]))
 
-    legs, pose = [], np.array(start[:3], float)
-    for gear, stretch in groupby(
-        (a for a in np.vstack([lead, arcs]) if np.abs(a).sum() > 1e-6), lambda a: np.sign(a[0])
-    ):
-        poses = [pose[None]]
-        for arc in stretch:
-            poses.append(sweep(*poses[-1][-1], *arc)[1:])
-        pose = poses[-1][-1]
-        legs.append(Leg(int(gear), np.vstack(poses)))
-    return Route(legs or [Leg(1, np.array([pose, pose]))])
+    legs = [lead or Leg(1, origin[None])]
+    for distance, angle in arcs[np.abs(arcs).sum(axis=1) > 1e-6]:
+        x, y, yaw = legs[-1].poses[-1]
+        legs.append(Leg(int(np.sign(distance)), sweep(x, y, yaw, distance, angle)))
+    legs = joined(legs).legs
+    return Route([Leg(g, smoothed(terrain, robot, poses, g, leeway) if g else poses) for g, poses, _ in legs])
+
+
+def joined(legs: Sequence[Leg]) -> Route:
+    """One leg for each run of legs in the same gear, each of which starts about where the last ends."""
+    runs = []
+    for gear, run in groupby((leg for leg in legs if len(leg.poses) > 1), lambda leg: leg.gear):
+        parts = [
+            np.column_stack([poses, np.zeros(len(poses)) if stations is None else stations])[k > 0 :]
+            for k, (_, poses, stations) in enumerate(run)
+        ]
+        rows = np.vstack(parts)
+        rows[:, YAW] = np.unwrap(rows[:, YAW])
+        runs.append(Leg(gear, rows[:, :3], rows[:, 3]))
+    return Route(runs or [Leg(1, legs[-1].poses[[-1, -1]])])
 
 
 def _moves(robot: WheeledRobot) -> np.ndarray:
-    step = max(0.25, robot.length / 3)
+    step = max(0.25, robot.body.length / 3)
     bend = step * robot.route_curvature
     moves = [(step, share * bend) for share in (0, 0.3, -0.3, 0.6, -0.6, 1, -1)]
     moves += [(-step, share * bend) for share in (0, 1, -1)]

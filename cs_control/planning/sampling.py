@@ -35,22 +35,24 @@ class SamplingSolver:
     ) -> None:
         self.problem, self.sampler, self.samples, self.iterations = problem, sampler, samples, iterations
         controls = problem.model.controls
-        scale = [(control.upper - control.lower) / 4 for control in controls] if noise is None else noise
-        self._noise = np.broadcast_to(np.asarray(scale, float), len(controls))
-        if not np.isfinite(self._noise).all():
-            raise ValueError("give `noise`, since a control has no bounds to take its scale from")
         self._random = np.random.default_rng(seed)
         self._pool = self._random.standard_normal(knots * len(controls) * samples + _POOL_WINDOWS, np.float32)
         self._knots = knots
         place = np.linspace(0, knots - 1, problem.horizon)
         self._basis = np.maximum(0, 1 - np.abs(place[:, None] - np.arange(knots)))  # (horizon, knots)
         self._earlier = np.minimum(place.astype(np.int64), knots - 2)
-        blend = np.take_along_axis(self._basis, self._earlier[:, None] + [0, 1], axis=1)
-        self._blend = (self._noise[:, None] * blend[:, None, :]).astype(np.float32)  # (horizon, controls, 2)
+        self.set_noise([(control.upper - control.lower) / 4 for control in controls] if noise is None else noise)
         self._step, self._finish = _kernels(problem, host().lanes(np.float32))
         shapes = (len(problem.model.states),), (knots, len(controls))
         self._block = [aligned_zeros((*shape, self._step.lanes), np.float32) for shape in shapes]
         self._last: tuple[Trajectory, np.ndarray] | None = None
+
+    def set_noise(self, noise: ArrayLike) -> None:
+        self._noise = np.broadcast_to(np.asarray(noise, float), len(self.problem.model.controls))
+        if not np.isfinite(self._noise).all():
+            raise ValueError("give `noise`, since a control has no bounds to take its scale from")
+        blend = np.take_along_axis(self._basis, self._earlier[:, None] + [0, 1], axis=1)
+        self._blend = (self._noise[:, None] * blend[:, None, :]).astype(np.float32)  # (horizon, controls, 2)
 
     def solve(self, state: ArrayLike, controls: ArrayLike | None = None) -> Trajectory:
         best = mean = self.problem.rollout(state, controls)

@@ -1,44 +1,169 @@
 """The last check on every command, whoever chose it: could the robot still stop clear afterwards?"""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from cs_control.models.robots import WheeledRobot
-from cs_control.planning.arcs import sweep
-from cs_control.planning.terrain import Terrain
+from cs_control.kernels.jit import jit
+from cs_control.models.robots import SPEED, TURN, WheeledRobot
+from cs_control.planning.arcs import along_arc, arc_steps, chase
+from cs_control.planning.controller import Plan
+from cs_control.planning.surroundings import GAP_TO_PEOPLE, Surroundings
+from cs_control.world.footprint import polygon_distance
 from cs_control.world.forecasts import Forecasts
 
-_GAP_TO_PEOPLE = 0.08  # m
+_BASE_LAG = 0.05  # s that any base is assumed to need to follow a command
+_GAP_TO_POINTS = 0.02  # m
+_SWERVE = 2.0  # m/s² by which a person may depart from their forecast
 
 
-def hazard(
-    robot: WheeledRobot,
-    terrain: Terrain,
-    forecasts: Forecasts,
-    pose: np.ndarray,
-    velocity: np.ndarray,
-    time: float,
-    reaction: float,
-) -> str:
-    """What the robot would hit by holding `velocity` for `reaction` seconds and then braking; empty for nothing.
+class Course(NamedTuple):
+    """How to steer while braking: the curvature at each distance from here."""
 
-    A robot that is already too near something may always move away from it.
-    """
-    poses = sweep(pose[0], pose[1], pose[2], *robot.stopping_arc(velocity, reaction))
-    clearance = terrain.clearance(poses)
-    if clearance.min() < min(terrain.margin, clearance[0] - 1e-6):
-        return "an obstacle"
-    seconds = reaction + robot.braking_time(velocity)
-    if len(forecasts):
-        likeliest = forecasts.mode == 0
-        times = time + np.linspace(0, seconds, len(poses))
-        people = forecasts.at(times)[0][likeliest, 1:]
-        touching = (after := _gaps(robot, poses[1:], people)) < forecasts.radius[likeliest, None] + _GAP_TO_PEOPLE
-        if touching.any() and (touching & (after < _gaps(robot, poses[:-1], people))).any():
-            return "a person or vehicle"
-    return ""
+    distances: np.ndarray
+    curvatures: np.ndarray
 
 
-def _gaps(robot: WheeledRobot, poses: np.ndarray, people: np.ndarray) -> np.ndarray:
-    east, north = people[..., 0] - poses[:, 0], people[..., 1] - poses[:, 1]
-    cos, sin = np.cos(poses[:, 2]), np.sin(poses[:, 2])
-    return robot.footprint.distance_to(np.stack([cos * east + sin * north, cos * north - sin * east], axis=-1))
+class Moment(NamedTuple):
+    pose: np.ndarray
+    time: float
+    period: float  # until the next command
+    forecasts: Forecasts
+
+
+class StopCheck:
+    """Braking may steer as the plan does. The way that was last found clear is kept, for when no new one is."""
+
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
+        self._escape: Course | None = None
+
+    def reset(self) -> None:
+        self._escape = None
+
+    def checked(
+        self, robot: WheeledRobot, now: Moment, velocity: np.ndarray, wanted: np.ndarray, plan: Plan | None
+    ) -> tuple[np.ndarray, str]:
+        """The (speed, turn) to command after `velocity`; if that is not `wanted`, also what it is braking for."""
+        planned = _course(robot, plan, wanted[0])
+        dangers = []
+        for course in [planned, None] if planned else [None]:
+            dangers.append(self._hazard(robot, now, wanted, course)[0])
+            if not dangers[-1]:
+                return self._taken(wanted, course, now), ""
+        options = []
+        for course in [*(course for course in (planned, self._escape) if course), None]:
+            slower = robot.brake(velocity, now.period)
+            if course and slower[0]:
+                turn = robot.turn_for(slower[0], slower[0] * np.interp(0, *course))
+                slower = robot.approach(velocity, np.array([slower[0], turn]), now.period)
+            options.append((self._hazard(robot, now, slower, course)[1], slower, course))
+        _, slower, course = min(options, key=lambda option: option[0])
+        return self._taken(slower, course, now), dangers[0]
+
+    def _taken(self, velocity: np.ndarray, course: Course | None, now: Moment) -> np.ndarray:
+        self._escape = course and Course(course.distances - abs(velocity[0]) * now.period, course.curvatures)
+        return velocity
+
+    def _hazard(
+        self, robot: WheeledRobot, now: Moment, velocity: np.ndarray, course: Course | None
+    ) -> tuple[str, float]:
+        """What the robot would come too near by holding `velocity` for one period and then braking, and by how much.
+
+        A robot that is already too near something may always move away from it.
+        """
+        seconds, poses = _stopping(robot, now.pose, velocity, course, now.period + _BASE_LAG)
+        mapped, points, body = self._surroundings.mapped, self._surroundings.points, robot.body
+        assert mapped
+        clearance = mapped.clearance(poses)
+        depth = min(mapped.margin, clearance[0] - 1e-6) - clearance.min()
+        depth = max(depth, _depth_in_points(body.corners, body.reach, poses, points))
+        if depth > 0:
+            return "an obstacle", 1 + depth
+        likeliest = now.forecasts.mode == 0
+        if likeliest.any():
+            people = np.ascontiguousarray(now.forecasts.at(now.time + np.append(-0.2, seconds))[0][likeliest])
+            reach = now.forecasts.radius[likeliest] + GAP_TO_PEOPLE
+            depth = _depth_in_people(body.corners, body.reach, poses, seconds, people, reach)
+        return ("a person or vehicle", depth) if depth > 0 else ("", 0.0)
+
+
+def _course(robot: WheeledRobot, plan: Plan | None, speed: float) -> Course | None:
+    """The plan's bends, for as long as it keeps going the same way."""
+    if plan is None:
+        return None
+    speeds, turns = plan.states[1:, SPEED], plan.states[1:, TURN]
+    steps = int(np.argmin(np.append(speeds * np.sign(speed) > 0.02, False)))
+    if steps < 2:
+        return None
+    lengths = np.abs(speeds[:steps]) * np.diff(plan.times[: steps + 1])
+    return Course(np.cumsum(lengths) - lengths / 2, robot.yaw_rate(speeds[:steps], turns[:steps]) / speeds[:steps])
+
+
+def _stopping(
+    robot: WheeledRobot, pose: np.ndarray, velocity: np.ndarray, course: Course | None, reaction: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The times and poses of holding `velocity` for `reaction` seconds, then braking along `course` or the same arc."""
+    braking, yaw_rate = robot.braking_time(velocity), robot.yaw_rate(*velocity)
+    total = reaction + braking
+    steps = max(arc_steps(velocity[0] * total, yaw_rate * total), 2)
+    seconds, dt = np.linspace(0, total, steps + 1), total / steps
+    share = np.minimum(1, (total - seconds[1:] + dt / 2) / max(braking, 1e-9))
+    speeds, yaw_rates = velocity[0] * share, yaw_rate * share
+    if course and velocity[0]:
+        wanted = robot.turn_for(speeds, speeds * np.interp((np.cumsum(np.abs(speeds)) - abs(speeds) / 2) * dt, *course))
+        limit = robot.max_turn(speeds)
+        wanted = np.where(seconds[1:] <= reaction - _BASE_LAG, velocity[1], np.clip(wanted, -limit, limit))
+        turns = velocity[1] + dt * np.cumsum(chase(velocity[1], wanted, robot.max_turn_change, dt))
+        yaw_rates = robot.yaw_rate(speeds, turns)
+    return seconds, _integrated(pose[0], pose[1], pose[2], speeds * dt, yaw_rates * dt)
+
+
+@jit
+def _integrated(x: float, y: float, yaw: float, distances: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    poses = np.empty((len(distances) + 1, 3))
+    poses[0, 0], poses[0, 1], poses[0, 2] = x, y, yaw
+    for k in range(len(distances)):
+        x, y, yaw = along_arc(x, y, yaw, distances[k], angles[k])
+        poses[k + 1, 0], poses[k + 1, 1], poses[k + 1, 2] = x, y, yaw
+    return poses
+
+
+@jit
+def _gap(corners: np.ndarray, pose: np.ndarray, x: float, y: float) -> float:
+    east, north, cos, sin = x - pose[0], y - pose[1], math.cos(pose[2]), math.sin(pose[2])
+    return polygon_distance(corners, cos * east + sin * north, cos * north - sin * east)
+
+
+@jit
+def _depth_in_points(corners: np.ndarray, reach: float, poses: np.ndarray, points: np.ndarray) -> float:
+    depth, near = -math.inf, reach + _GAP_TO_POINTS
+    within = near + np.abs(poses[:, :2] - poses[0, :2]).max()
+    for i in range(len(points)):
+        x, y = points[i, 0], points[i, 1]
+        if abs(x - poses[0, 0]) < within and abs(y - poses[0, 1]) < within:
+            allowed = min(_GAP_TO_POINTS, _gap(corners, poses[0], x, y) - 1e-6)
+            for k in range(1, len(poses)):
+                if (x - poses[k, 0]) ** 2 + (y - poses[k, 1]) ** 2 < near**2:
+                    depth = max(depth, allowed - _gap(corners, poses[k], x, y))
+    return depth
+
+
+@jit
+def _depth_in_people(
+    corners: np.ndarray, reach: float, poses: np.ndarray, seconds: np.ndarray, people: np.ndarray, radii: np.ndarray
+) -> float:
+    """A person may swerve, or stop dead anywhere along their forecast, whose first place is where they last were."""
+    depth = -math.inf
+    for i in range(len(people)):
+        for k in range(1, len(poses)):
+            # Braking can do little about a swerve long after it has begun.
+            wanted = radii[i] + _SWERVE * min(seconds[k], 0.5) ** 2 / 2
+            for j in range(k + 2):
+                x, y = people[i, j, 0], people[i, j, 1]
+                if (x - poses[k, 0]) ** 2 + (y - poses[k, 1]) ** 2 < (reach + wanted) ** 2:
+                    gap = _gap(corners, poses[k], x, y)
+                    if gap < _gap(corners, poses[k - 1], x, y) - 1e-9:
+                        depth = max(depth, wanted - gap)
+    return depth

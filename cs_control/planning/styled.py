@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cs_control.costs.style import car_stages
-from cs_control.planning.controller import Controller, Observation, Plan
+from cs_control.planning.controller import Observation, Plan
 from cs_control.planning.mpc import Mpc
 
 _ALONG_THE_ROAD = 0.6  # rad
@@ -16,8 +16,9 @@ _CRAWL = 0.05  # of the route's speed
 class Styled:
     """The style chooses the speed and the lane. The plain controller turns, stops, and takes over from a crawl."""
 
-    def __init__(self, plain: Controller, styled: Mpc) -> None:
+    def __init__(self, plain: Mpc, styled: Mpc) -> None:
         self._plain, self._styled, self._rival = plain, styled, Mpc(styled.solver)
+        self.parts = [plain, styled]
         self._tries = 0
 
     def reset(self) -> None:

@@ -2,17 +2,19 @@
 
 import copy
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from cs_control.kernels.jit import jit
 from cs_control.world.cost_map import NEUTRAL, CostMap
-from cs_control.world.distance import DistanceField, outline_clearance
+from cs_control.world.distance import DistanceField, add_points, distance_at, outline_clearance
 from cs_control.world.footprint import Footprint
+from cs_control.world.occupancy import OccupancyMap
 
 CELL = 0.1  # m, of the cost grids
-_COMFORT = 0.5  # m; ground nearer than this to the body's side costs extra
+COMFORT = 0.5  # m; ground nearer than this to the body's side costs extra
+_COARSEST = 0.06  # m; a coarser distance field would close doors, and miss thin obstacles
 
 
 class Ground(NamedTuple):
@@ -21,39 +23,47 @@ class Ground(NamedTuple):
     distance: np.ndarray
     resolution: float
     outline: np.ndarray
+    reach: float  # of the outline from the robot's origin
     travel_cost: np.ndarray
 
 
 class Terrain:
-    """Everything here is in the map's grid frame."""
+    """Everything here is in the map's grid frame. `field` is the map alone; `ground` may have more obstacles."""
 
     def __init__(self, field: DistanceField, footprint: Footprint, cost: CostMap | None = None) -> None:
         self.field, self.footprint, self.cost = field, footprint, cost
         self.frame = field.occupancy.origin
         self.margin = 0.02 + 0.2 * field.resolution
         """The least clearance that counts as no contact; it covers the distance field's error."""
+        shape = (math.ceil(extent / CELL) for extent in field.occupancy.size[::-1])
+        self.learned = cost.sample(self.frame, field.centres(CELL)) if cost else np.full((1, *shape), NEUTRAL, "f4")
+        self.ground = self._ground(field.values)
 
-        centres = field.centres(CELL)
-        self.learned = cost.sample(self.frame, centres) if cost else np.full((1, *centres.shape[:2]), NEUTRAL, "f4")
-        distance = field.at(centres)
-        beside = distance - footprint.width / 2
-        near_wall = 1 + 3 * np.clip(1 - beside / _COMFORT, 0, 1) ** 2
-        # Cells are coarse, so one that seems too tight is dear, and only a hopeless one is blocked.
-        tight = 300 * np.clip(self.margin - 0.04 - beside, 0, None)
-        hopeless = distance < footprint.inscribed_radius - CELL / 2
-        travel_cost = np.ascontiguousarray(np.where(hopeless, np.inf, self.learned * near_wall + tight))
-        self.ground = Ground(field.values, field.resolution, footprint.outline, travel_cost)
+    @classmethod
+    def of(cls, occupancy: OccupancyMap, footprint: Footprint, cost: CostMap | None = None) -> Self:
+        return cls(DistanceField(occupancy.refined(_COARSEST)), footprint, cost)
 
     def clearance(self, poses: np.ndarray) -> np.ndarray:
         """Metres between the body and blocked space, for rows of (x, y, yaw)."""
         return _clearances(self.ground, np.ascontiguousarray(poses[..., :3], float).reshape(-1, 3))
 
+    def with_points(self, points: np.ndarray) -> "Terrain":
+        """A copy in which these points are obstacles too."""
+        if not len(points):
+            return self
+        changed, distance = copy.copy(self), self.ground.distance.copy()
+        add_points(distance, self.field.resolution, points, self.footprint.reach + COMFORT)
+        changed.ground = self._ground(distance)
+        return changed
+
     def avoiding(self, discs: np.ndarray) -> "Terrain":
         """A copy in which the ground around rows of (x, y, radius) is dear, though not blocked."""
+        if not len(discs):
+            return self
         changed, travel_cost = copy.copy(self), self.ground.travel_cost.copy()
         centres = self.field.centres(CELL)
         for *centre, radius in discs:
-            reach = radius + self.footprint.radius + _COMFORT / 2
+            reach = radius + self.footprint.radius + COMFORT / 2
             corner = np.maximum(self.cell(np.array(centre) - reach), 0)
             window = tuple(slice(start, start + math.ceil(2 * reach / CELL) + 1) for start in corner)
             travel_cost[:, *window] += 60 * np.clip(1 - np.linalg.norm(centres[window] - centre, axis=-1) / reach, 0, 1)
@@ -63,11 +73,39 @@ class Terrain:
     def cell(self, point: np.ndarray) -> tuple[int, int]:
         return math.floor(point[1] / CELL), math.floor(point[0] / CELL)
 
+    def _ground(self, distance: np.ndarray) -> Ground:
+        body, resolution = self.footprint, self.field.resolution
+        learned = np.ascontiguousarray(self.learned, np.float32)
+        cost = _travel_cost(distance, resolution, learned, body.width / 2, body.inscribed_radius, self.margin)
+        return Ground(distance, resolution, body.outline, body.reach, cost)
+
+
+@jit
+def clearance_at(ground: Ground, x: float, y: float, yaw: float) -> float:
+    """Far from everything it is a lower bound, which is much quicker."""
+    gap = distance_at(ground.distance, ground.resolution, x, y) - ground.reach
+    return gap if gap > COMFORT else outline_clearance(ground.distance, ground.resolution, ground.outline, x, y, yaw)
+
 
 @jit
 def _clearances(ground: Ground, poses: np.ndarray) -> np.ndarray:
     result = np.empty(len(poses))
     for k in range(len(poses)):
-        x, y, yaw = poses[k, 0], poses[k, 1], poses[k, 2]
-        result[k] = outline_clearance(ground.distance, ground.resolution, ground.outline, x, y, yaw)
+        result[k] = clearance_at(ground, poses[k, 0], poses[k, 1], poses[k, 2])
     return result
+
+
+@jit
+def _travel_cost(
+    distance: np.ndarray, resolution: float, learned: np.ndarray, side: float, inscribed: float, margin: float
+) -> np.ndarray:
+    cost = np.empty(learned.shape)
+    for i in range(learned.shape[1]):
+        for j in range(learned.shape[2]):
+            gap = distance_at(distance, resolution, (j + 0.5) * CELL, (i + 0.5) * CELL)
+            near_wall = 1 + 3 * min(max(1 - (gap - side) / COMFORT, 0.0), 1.0) ** 2
+            # Cells are coarse, so one that seems too tight is dear, and only a hopeless one is blocked.
+            tight = math.inf if gap < inscribed - CELL / 2 else 300 * max(margin - 0.04 - (gap - side), 0.0)
+            for layer in range(len(learned)):
+                cost[layer, i, j] = learned[layer, i, j] * near_wall + tight
+    return cost

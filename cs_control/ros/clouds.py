@@ -41,6 +41,29 @@ def to_cloud(forecasts: Forecasts, frame: str) -> PointCloud2:
     )
 
 
+def points_to_cloud(header: Header, points: np.ndarray) -> PointCloud2:
+    """Rows of (x, y), for display."""
+    rows = np.column_stack([points, np.full(len(points), 0.05)]).astype("<f4")
+    data = array.array("B", rows.tobytes())
+    return PointCloud2(
+        header=header,
+        height=1,
+        width=len(rows),
+        fields=_FIELDS[:3],
+        point_step=12,
+        row_step=len(data),
+        data=data,
+        is_dense=True,
+    )
+
+
+def points_from_cloud(message: PointCloud2) -> np.ndarray:
+    """The inverse of `points_to_cloud`, as rows of (x, y, z)."""
+    if message.point_step != 12 or len(message.data) % 12:
+        raise InputError("the cloud does not hold just x, y and z")
+    return np.frombuffer(message.data, "<f4").reshape(-1, 3)
+
+
 def from_cloud(message: PointCloud2) -> Forecasts:
     fields = [field for field in message.fields if field.datatype in _TYPES]
     names = [field.name for field in fields]

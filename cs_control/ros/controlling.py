@@ -13,7 +13,7 @@ from cs_control.ros.node import ERROR, OK, WARN, ScenarioNode
 from cs_control.ros.topics import Topic
 from cs_control.scenarios.config import Kind
 
-WATCHDOG_PERIOD = 0.065  # s; restarted by each command, so it sleeps while all is well and first bites at 0.26 s
+WATCHDOG_PERIOD = 0.065  # s
 _OLDEST_STATE = 0.3  # s
 _LEVELS = {Mode.FAULT: ERROR, Mode.FAILED: ERROR, Mode.CAUTIOUS: WARN}
 
@@ -34,19 +34,21 @@ class Controlling(ScenarioNode[Kind]):
 
         return self._worker.submit(between_commands)
 
-    def rely_on(self, topic: Topic, use: Callable[[Any], None]) -> None:
+    def rely_on(
+        self, topic: Topic, use: Callable[[Any], None], *, needed: bool = False, any_frame: bool = False
+    ) -> None:
         """Subscribe to an input that the robot must not move without: a bad message stops it until a good one."""
 
         def on_message(message: Any) -> None:
             try:
-                if hasattr(message, "header"):
+                if hasattr(message, "header") and not any_frame:
                     self.check_frame(topic, message.header)
                 use(message)
                 self._unusable.pop(topic.name, None)
             except InputError as error:
                 self._unusable[topic.name] = f"cannot use {topic.name}: {error}"
 
-        self.listen(topic, on_message)
+        self.listen(topic, on_message, needed=needed)
 
     def check_inputs(self, state: str, stamp: float) -> None:
         if self.now() - stamp > _OLDEST_STATE:

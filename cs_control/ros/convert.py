@@ -22,6 +22,7 @@ from cs_control.world.cost_map import CostMap
 from cs_control.world.motion import Command, Odometry
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose, yaw_of
+from cs_control.world.scans import Scan
 
 BASE_FRAME = "base_link"
 
@@ -128,12 +129,36 @@ def from_learned_cost(message: UInt8MultiArray) -> CostMap:
     return costs.cost_from_result(result_from_bytes(bytes(message.data), costs.KIND, "the message"))
 
 
-def to_scan(stamp: Time, angles: np.ndarray, ranges: np.ndarray, max_range: float) -> LaserScan:
+def to_scan(scan: Scan, frame: str = BASE_FRAME) -> LaserScan:
     return LaserScan(
-        header=Header(stamp=stamp, frame_id=BASE_FRAME),
-        angle_min=float(angles[0]),
-        angle_max=float(angles[-1]),
-        angle_increment=float(angles[1] - angles[0]),
-        range_max=float(max_range),
-        ranges=array.array("f", ranges.astype(np.float32).tobytes()),
+        header=Header(stamp=to_stamp(scan.time), frame_id=frame),
+        angle_min=float(scan.first_angle),
+        angle_max=float(scan.first_angle + (len(scan.ranges) - 1) * scan.angle_step),
+        angle_increment=float(scan.angle_step),
+        range_min=float(scan.min_range),
+        range_max=float(scan.max_range),
+        ranges=array.array("f", scan.ranges.astype(np.float32).tobytes()),
     )
+
+
+def from_scan(message: LaserScan) -> Scan:
+    """By REP 117. Drivers also send 0 for a beam that says nothing, and range_max or more for one that met nothing."""
+    ranges, nearest, furthest = np.array(message.ranges, float), message.range_min, message.range_max
+    readings = np.where((ranges >= nearest) & (ranges > 0), ranges, np.nan)
+    readings[ranges == -np.inf], readings[ranges >= furthest] = nearest, np.inf
+    return Scan(
+        from_stamp(message.header.stamp), message.angle_min, message.angle_increment, readings, nearest, furthest
+    )
+
+
+def to_transform(odometry: Odometry, frame: str) -> geometry.TransformStamped:
+    pose = to_odometry(odometry, frame)
+    message = geometry.TransformStamped(header=pose.header, child_frame_id=BASE_FRAME)
+    message.transform.translation.x, message.transform.translation.y = map(float, odometry.pose[:2])
+    message.transform.rotation = pose.pose.pose.orientation
+    return message
+
+
+def from_transform(message: geometry.TransformStamped) -> tuple[float, ...]:
+    shift, turn = message.transform.translation, message.transform.rotation
+    return shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w

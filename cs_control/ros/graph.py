@@ -10,6 +10,7 @@ from cs_control.scenarios.config import ArmScenario, Scenario, Wheeled
 from cs_control.storage.costs import load_path_cost, load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.storage.share import shared_file
+from cs_control.storage.tracks import read_path
 
 PACKAGE = "cs_control"
 
@@ -20,6 +21,7 @@ class Process:
     namespace: str
     parameters: dict[str, Any]
     environment: dict[str, str]
+    remappings: list[tuple[str, str]]
     package: str = PACKAGE
     arguments: list[str] = field(default_factory=list)
     essential: bool = False
@@ -43,12 +45,12 @@ def has_screen() -> bool:
 def node(settings: Scenario, name: str, **role: Any) -> Process:
     """One of this package's nodes."""
     parameters = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-    parameters |= {"scenario": settings.name, "use_sim_time": settings.sim and name != "simulator"}
+    parameters |= {"scenario": settings.name, "use_sim_time": _follows_clock(settings) and name != "simulator"}
     if isinstance(settings, ArmScenario) and settings.floor is None:
         parameters["floor"] = "null"  # A ROS parameter cannot be empty, and left out this one would be 0.
     # Idle BLAS threads spin, and would take the control loop's cores; looking for OpenGL only delays the start.
     lean = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
-    return Process(name, settings.namespace, parameters, _discovery(settings) | lean, **role)
+    return Process(name, settings.namespace, parameters, _discovery(settings) | lean, _remappings(settings), **role)
 
 
 def processes(settings: Scenario) -> list[Process]:
@@ -71,8 +73,9 @@ def processes(settings: Scenario) -> list[Process]:
             Process(
                 "rviz",
                 settings.namespace,
-                {"use_sim_time": settings.sim},
+                {"use_sim_time": _follows_clock(settings)},
                 _discovery(settings),
+                _remappings(settings),
                 "rviz2",
                 config,
                 background=True,
@@ -87,6 +90,8 @@ def _check_files(settings: Scenario) -> None:
         load_wheeled_cost(settings.cost)
         if settings.map:
             read_map(settings.map)
+        if settings.path:
+            read_path(settings.path)
     if isinstance(settings, ArmScenario):
         from cs_control.scenarios.arm.staging import load_arm  # MuJoCo would delay the other scenarios' start.
 
@@ -94,6 +99,16 @@ def _check_files(settings: Scenario) -> None:
             load_path_cost(settings.cost)
         if settings.model or settings.robot_description:
             load_arm(settings)
+
+
+def _follows_clock(settings: Scenario) -> bool:
+    return settings.sim or settings.use_sim_time
+
+
+def _remappings(settings: Scenario) -> list[tuple[str, str]]:
+    """A simulation in a namespace keeps its clock and frames there, so that several can run at once."""
+    given = [(old, new) for old, _, new in (pair.partition("=") for pair in settings.remap.split(",") if pair)]
+    return given + [(f"/{name}", name) for name in ("clock", "tf", "tf_static") if settings.sim and settings.namespace]
 
 
 def _discovery(settings: Scenario) -> dict[str, str]:

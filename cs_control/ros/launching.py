@@ -41,6 +41,7 @@ def _node(process: Process) -> Node:
         namespace=process.namespace or None,
         parameters=[process.parameters],
         arguments=process.arguments,
+        remappings=process.remappings,
         additional_env=process.environment,
         prefix=" ".join(process.prefix) or None,
         output="screen",

@@ -1,5 +1,6 @@
 """A wheeled robot's learner node: demonstrations on a map in, a cost map out."""
 
+import contextlib
 import time
 from functools import partial
 
@@ -14,6 +15,7 @@ from cs_control.irl.draft import Draft
 from cs_control.irl.lessons import MapLessons
 from cs_control.planning.timeouts import TELEOP_TIMEOUT
 from cs_control.ros import convert, topics
+from cs_control.ros.frames import Frames
 from cs_control.ros.teaching import Teaching
 from cs_control.scenarios.config import Wheeled
 from cs_control.storage.costs import load_wheeled_cost
@@ -29,16 +31,14 @@ class LearnerNode(Teaching[Wheeled]):
         self._early: list[np.ndarray] = []
         self._teleop_at = -np.inf
         self._odometry: Subscription | None = None
-        self._cost_map = self.writer(topics.COST_MAP)
+        self._cost_map, self._frames = self.writer(topics.COST_MAP), Frames(self)
         self.listen(topics.MAP, lambda message: self.attempt(partial(self._on_map, message)))
         self.listen(topics.CLICKED_POINT, lambda message: self.attempt(partial(self._on_click, message)))
         self.listen(topics.TELEOP, lambda _: setattr(self, "_teleop_at", time.monotonic()))
         self.offer_teaching()
 
     def points_of(self, path: Path) -> np.ndarray:
-        for header in (path.header, *(pose.header for pose in path.poses if pose.header.frame_id)):
-            self.check_frame(topics.DEMONSTRATION, header)
-        return convert.from_path(path)
+        return self._frames.path(topics.DEMONSTRATION.name, path)
 
     def publish_cost(self, cost: CostMap) -> None:
         self.learned_cost.publish(convert.to_learned_cost(cost))
@@ -71,18 +71,17 @@ class LearnerNode(Teaching[Wheeled]):
         return f"{len(self.lessons.demonstrations)} demonstrations for this map, kept in {store.folder}"
 
     def _on_click(self, message: PointStamped) -> str:
-        self.check_frame(topics.CLICKED_POINT, message.header)
-        if not np.isfinite([message.point.x, message.point.y]).all():
+        point = np.array([message.point.x, message.point.y, message.point.z])
+        if not np.isfinite(point).all():
             raise InputError("the clicked point holds a NaN or infinite value")
-        if self.draft.click((message.point.x, message.point.y)):
+        if self.draft.click(tuple(self._frames.points(topics.CLICKED_POINT.name, message.header, point).tolist())):
             return self.finish()
         return f"{len(self.draft.points)} points clicked; click the last again to finish"
 
     def _on_odometry(self, message: Odometry) -> None:
-        if message.header.frame_id.lstrip("/") == self.settings.map_frame:
-            position = message.pose.pose.position
+        with contextlib.suppress(InputError):  # The controller reports it, and does not drive.
             teleoperated = time.monotonic() - self._teleop_at < TELEOP_TIMEOUT
-            self.draft.observe((position.x, position.y), teleoperated=teleoperated)
+            self.draft.observe(self._frames.odometry(message).pose[:2], teleoperated=teleoperated)
 
 
 def _warm_up() -> None:

@@ -1,7 +1,7 @@
 """Markers: the people on `tracks`, and what RViz and the viewer draw."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -18,6 +18,7 @@ from cs_control.world.tracks import PERSON_RADIUS, Agent
 Colour = tuple[float, ...]
 ROBOT, GOAL, ROLLOUT = (0.1, 0.1, 0.12, 1.0), (0.85, 0.1, 0.5, 1.0), (0.3, 0.15, 0.5, 0.8)
 PERSON, DEMONSTRATION, DRAFT = (0.88, 0.54, 0.12, 1.0), (0.1, 0.65, 0.15, 1.0), (0.0, 0.7, 0.7, 1.0)
+FRONT = (1.0, 0.8, 0.1, 1.0)
 _PERSON_HEIGHT = 1.7
 
 
@@ -47,13 +48,12 @@ def lines(header: Header, name: str, paths: Sequence[np.ndarray], width: float, 
 
 def robot(header: Header, footprint: Footprint, pose: Pose) -> list[Marker]:
     """The body, with a light block that shows which end is the front."""
-    middle, nose = pose.to_parent([(footprint.centre, 0, 0), (footprint.centre + 0.35 * footprint.length, 0, 0)])
-    return [
-        shape(header, "robot", Marker.CUBE, middle, (footprint.length, footprint.width, 0.15), ROBOT),
-        shape(
-            header, "front", Marker.CUBE, nose, (footprint.length / 5, 0.7 * footprint.width, 0.2), (1.0, 0.8, 0.1, 1.0)
-        ),
-    ]
+    ahead, left = footprint.middle
+    middle, nose = pose.to_parent([(ahead, left, 0), (ahead + 0.35 * footprint.length, left, 0)])
+    front = shape(header, "front", Marker.CUBE, nose, (footprint.length / 5, 0.4 * footprint.width, 0.2), FRONT)
+    if np.allclose(2 * np.abs(footprint.corners - footprint.middle), (footprint.length, footprint.width)):
+        return [shape(header, "robot", Marker.CUBE, middle, (footprint.length, footprint.width, 0.15), ROBOT), front]
+    return [lines(header, "robot", [pose.to_parent([*footprint.corners, footprint.corners[0]])], 0.03, ROBOT), front]
 
 
 def goal(header: Header, place: np.ndarray | None) -> Marker:
@@ -74,12 +74,15 @@ def to_tracks(header: Header, agents: Sequence[Agent]) -> MarkerArray:
     return MarkerArray(markers=found)
 
 
-def from_tracks(message: MarkerArray) -> list[Agent]:
+def from_tracks(message: MarkerArray, place: Callable[[Header, np.ndarray], np.ndarray] | None = None) -> list[Agent]:
+    """`place` takes (x, y, z) from a marker's frame to the map's (x, y)."""
     agents = []
     for marker in message.markers:
         position, scale = marker.pose.position, marker.scale
         radius = (math.hypot(scale.x, scale.y) if marker.type == Marker.CUBE else max(scale.x, scale.y)) / 2
         if marker.action == Marker.ADD and math.isfinite(position.x + position.y):
             sized = radius if 0 < radius < math.inf else PERSON_RADIUS
-            agents.append(Agent(marker.id, position.x, position.y, sized, marker.ns))
+            point = np.array([position.x, position.y, position.z if math.isfinite(position.z) else 0.0])
+            x, y = (place(marker.header, point) if place else point[:2]).tolist()
+            agents.append(Agent(marker.id, x, y, sized, marker.ns))
     return agents

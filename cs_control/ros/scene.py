@@ -12,6 +12,7 @@ from cs_control.world.forecasts import Forecasts
 from cs_control.world.occupancy import OccupancyMap
 
 ROUTE, PLAN = (20, 90, 200), (230, 30, 30)
+_SEEN = (150, 0, 170)
 _FIELD_OF_VIEW = 0.5  # rad, vertically
 _MOST_PIXELS = 4096  # along one side of a texture
 
@@ -59,6 +60,15 @@ class Scene:
         lifted = np.concatenate([rings, np.full((*rings.shape[:-1], 1), 0.05)], axis=-1)
         segments = np.stack([lifted[:, :, :-1], lifted[:, :, 1:]], axis=-2).reshape(-1, 2, 3)
         self._show_segments("forecasts", segments, (235, 150, 40), 0.025)
+
+    def show_seen(self, points: np.ndarray) -> None:
+        local = (points - self._middle).astype(np.float32)
+        if len(local):
+            self._handles["seen"] = self._scene.add_point_cloud(
+                "/seen", local, _SEEN, point_size=0.07, precision="float32"
+            )
+        else:
+            self._remove("seen")
 
     def show_markers(self, group: str, message: MarkerArray) -> None:
         gone: set[str] = set()

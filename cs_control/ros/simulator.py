@@ -6,15 +6,12 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
 from cs_control.errors import InputError
-from cs_control.planning.terrain import Terrain
 from cs_control.ros import convert, markers, topics
 from cs_control.ros.node import OK, WARN, ScenarioNode
 from cs_control.scenarios.config import Wheeled
 from cs_control.scenarios.staging import make_simulator
-from cs_control.simulation import lidar
 from cs_control.simulation.simulator import PERIOD
 from cs_control.storage.maps import read_map
-from cs_control.world.distance import DistanceField
 
 
 class SimulatorNode(ScenarioNode[Wheeled]):
@@ -28,7 +25,8 @@ class SimulatorNode(ScenarioNode[Wheeled]):
         self._map.publish(convert.to_grid(self.header(), occupancy.cells, occupancy.resolution, occupancy.origin))
         self._ticks, self._odom = self.writer(topics.CLOCK), self.writer(topics.ODOM)
         self._scan, self._tracks = self.writer(topics.SCAN), self.writer(topics.TRACKS)
-        self._simulator = simulator = make_simulator(settings, Terrain(DistanceField(occupancy), settings.footprint))
+        self._simulator = simulator = make_simulator(settings, occupancy)
+        self._tf = self.writer(topics.TF) if topics.TF.type else None
         simulator.scan()  # Compiled now, so that no tick is late.
         self.listen(topics.cmd_vel(stamped=settings.stamped_cmd_vel), lambda m: simulator.send(convert.from_twist(m)))
         # Taking turns keeps the nodes from all waking at once. It also has odometry sent by a rested process:
@@ -37,7 +35,7 @@ class SimulatorNode(ScenarioNode[Wheeled]):
         self.every(PERIOD / 3, lambda: next(phases)())
 
     def _report_state(self) -> None:
-        self._odom.publish(convert.to_odometry(self._simulator.odometry(), self.settings.map_frame))
+        self._odom.publish(convert.to_odometry(self._simulator.measured(), self.settings.map_frame))
 
     def _sense(self) -> None:
         simulator = self._simulator
@@ -46,5 +44,9 @@ class SimulatorNode(ScenarioNode[Wheeled]):
         self._tracks.publish(
             markers.to_tracks(Header(stamp=stamp, frame_id=self.settings.map_frame), simulator.agents())
         )
-        self._scan.publish(convert.to_scan(stamp, lidar.ANGLES, simulator.scan(), lidar.MAX_RANGE))
+        self._scan.publish(convert.to_scan(simulator.scan()))
+        if self._tf:
+            self._tf.publish(
+                topics.TF.type(transforms=[convert.to_transform(simulator.odometry(), self.settings.map_frame)])
+            )
         self.report(WARN if contacts else OK, f"{contacts} contacts", collisions=contacts)

@@ -51,6 +51,7 @@ def _start(process: Process, folder: Path) -> subprocess.Popen:
     own = process.package == PACKAGE
     program = [sys.executable, "-m", f"{__package__}.start", process.name] if own else [process.executable]
     ros_arguments = ["--ros-args", "--params-file", str(parameters), "-r", f"__ns:=/{process.namespace.lstrip('/')}"]
+    ros_arguments += [word for old, new in process.remappings for word in ("-r", f"{old}:={new}")]
     return subprocess.Popen(
         [*process.prefix, *program, *process.arguments, *ros_arguments],
         env=_environment(own=own) | process.environment,

@@ -12,6 +12,11 @@ from std_msgs.msg import Bool, Float64MultiArray, String, UInt8MultiArray
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate, MarkerArray
 
+try:
+    from tf2_msgs.msg import TFMessage
+except ImportError:  # The standalone wheels have none.
+    TFMessage = None
+
 _QUEUED = QoSProfile(depth=100)
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # A best-effort reader matches any writer, and with a depth of one it never works through a backlog.
@@ -23,9 +28,13 @@ class Topic(NamedTuple):
     type: Any
     writing: QoSProfile = _QUEUED
     reading: QoSProfile = _QUEUED
+    other_type: Any = None
+    """Is read in place of `type` if that is what is published."""
+    maybe_volatile: bool = False
+    """A latched reader does not match a volatile writer, so such a topic is read both ways."""
 
 
-MAP = Topic("map", OccupancyGrid, _LATCHED, _LATCHED)
+MAP = Topic("map", OccupancyGrid, _LATCHED, _LATCHED, maybe_volatile=True)
 COST_MAP = Topic("cost_map", OccupancyGrid, _LATCHED, _LATCHED)
 LEARNED_COST = Topic("learned_cost", UInt8MultiArray, _LATCHED, _LATCHED)
 ROUTE = Topic("route", Path, _LATCHED, _LATCHED)
@@ -33,14 +42,18 @@ ODOM = Topic("odom", Odometry, reading=_NEWEST)
 SCAN = Topic("scan", LaserScan, reading=_NEWEST)
 TRACKS = Topic("tracks", MarkerArray, reading=_NEWEST)
 FORECASTS = Topic("forecasts", PointCloud2, reading=_NEWEST)
-TELEOP = Topic("teleop/cmd_vel", Twist, reading=_NEWEST)
+TELEOP = Topic("teleop/cmd_vel", Twist, reading=_NEWEST, other_type=TwistStamped)
 PLAN = Topic("plan", Path, reading=_NEWEST)
 GOAL = Topic("goal_pose", PoseStamped)
+PATH = Topic("path", Path)
+SEEN = Topic("seen", PointCloud2, reading=_NEWEST)
 MARKERS = Topic("markers", MarkerArray)
 DEMONSTRATION = Topic("demonstration", Path)
 CLICKED_POINT = Topic("clicked_point", PointStamped)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray)
-CLOCK = Topic("/clock", Clock, reading=_NEWEST)
+CLOCK = Topic("clock", Clock, reading=_NEWEST)
+TF = Topic("tf", TFMessage, reading=QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT))
+TF_STATIC = Topic("tf_static", TFMessage, _LATCHED, QoSProfile(depth=100, durability=_LATCHED.durability))
 
 # One state may be split over several messages, so none may push another out.
 JOINT_STATES = Topic(

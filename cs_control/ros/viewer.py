@@ -27,6 +27,7 @@ class ViewerNode(Viewing[Wheeled]):
             (topics.ROUTE, lambda m: scene.show_path("route", convert.from_path(m, 3) + (0, 0, 0.02), ROUTE, 0.06)),
             (topics.PLAN, lambda m: scene.show_path("plan", convert.from_path(m, 3) + (0, 0, 0.08), PLAN, 0.07)),
             (topics.FORECASTS, lambda m: scene.show_forecasts(clouds.from_cloud(m))),
+            (topics.SEEN, lambda m: scene.show_seen(clouds.points_from_cloud(m))),
             (topics.TRACKS, lambda m: scene.show_markers("tracks", m)),
             (topics.MARKERS, lambda m: scene.show_markers("markers", m)),
         ]

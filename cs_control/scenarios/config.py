@@ -1,18 +1,18 @@
 """Each scenario's parameters. Launch arguments, ROS parameters and the reference page all come from here."""
 
-import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from cs_control.costs.weights import ArmWeights, NavigationWeights
 from cs_control.errors import InputError
 from cs_control.models.arm_settings import ArmSettings
-from cs_control.models.robots import Car, Planar, WheeledRobot
-from cs_control.settings import Settings, unknown_name
+from cs_control.models.robots import Car, Planar
+from cs_control.planning.settings import Driving
+from cs_control.settings import Rows, Settings, unknown_name
 from cs_control.storage.share import shared_file
 from cs_control.storage.text import read_yaml
 from cs_control.world import road, solids
@@ -37,15 +37,6 @@ def _hand_goal(values: tuple[float, ...]) -> tuple[float, ...]:
     return values
 
 
-def _listed_obstacles(value: Any) -> Any:
-    """ROS has no lists of lists, so they also come as text. A single obstacle needs no outer list."""
-    try:
-        rows = yaml.safe_load(value) if isinstance(value, str) else value
-    except yaml.YAMLError:
-        raise ValueError("write it as a list such as [[0.5,0,0.3,0.1]]") from None
-    return [rows] if isinstance(rows, list) and rows and not isinstance(rows[0], list | tuple) else rows
-
-
 def _obstacles(rows: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], ...]:
     if len([solids.obstacle(row) for row in rows]) > solids.MAX_OBSTACLES:
         raise ValueError(f"the limit is {solids.MAX_OBSTACLES} obstacles")
@@ -55,14 +46,11 @@ def _obstacles(rows: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], 
 FilePath = Annotated[Path, BeforeValidator(_as_text), AfterValidator(_absolute)]
 Place = Annotated[tuple[float, ...], BeforeValidator(_pose)]
 HandPlace = Annotated[tuple[float, ...], AfterValidator(_hand_goal)]
-Obstacles = Annotated[
-    tuple[tuple[float, ...], ...],
-    BeforeValidator(_listed_obstacles),
-    AfterValidator(_obstacles),
-    PlainSerializer(json.dumps, when_used="json"),
-]
+Obstacles = Annotated[Rows, AfterValidator(_obstacles)]
 SolverName = Literal["mppi", "cem", "shooting", "ilqr", "ddp"]
 
+_TOPIC = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
+_RENAMING = f"{_TOPIC}={_TOPIC}"
 _ROAD = "sim/maps/road.yaml"
 HALL_START, HALL_GOAL = (2.5, 3.0, 0.0), (17.5, 3.0)
 
@@ -82,8 +70,12 @@ class Scenario(Settings):
     """Start the browser viewer. By default, in simulation when RViz is not started."""
     viewer_port: int = Field(8080, ge=1, le=65535)
     """The viewer's port on 127.0.0.1; the next free one if it is taken."""
-    namespace: str = Field("", pattern=r"^(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?$")
+    namespace: str = Field("", pattern=f"^({_TOPIC})?$")
     """ROS namespace of all nodes and topics."""
+    remap: str = Field("", pattern=rf"^({_RENAMING}(,{_RENAMING})*)?$")
+    """Your robot's names for topics, such as `odom=/base/odom,cmd_vel=/base/cmd_vel`."""
+    use_sim_time: bool = False
+    """With `sim:=false`, follow `/clock`, as another simulator or a bag needs."""
     state_dir: FilePath | None = None
     """Where lessons are kept. By default `~/.local/state/cs_control`."""
     cost: FilePath | None = None
@@ -101,20 +93,31 @@ class Scenario(Settings):
     delay: float = Field(0.0, ge=0, le=2)
     """Time from a command to the motors, s. The simulator adds it and the controller plans for it."""
     map_frame: str = Field("map", min_length=1)
-    """The frame of the map or the arm's model, and of states, goals, tracks, obstacles and demonstrations."""
+    """The frame of the map or the arm's model. A wheeled robot's inputs are brought into it through `/tf`."""
 
     def implied(self) -> dict[str, Any]:
         """The defaults that depend on other values."""
         return {}
 
+    @classmethod
+    def tunable(cls) -> tuple[str, ...]:
+        """What can be set on the controller while it runs."""
+        return ()
 
-class Wheeled(Scenario, NavigationWeights, WheeledRobot):
+
+class Wheeled(Scenario, NavigationWeights, Driving):
     map: FilePath | None = None
     """ROS map YAML. By default the built-in hall, or with `sim:=false` whatever arrives on `map`."""
     start: Place | None = None
-    """The simulated robot's `[x,y,yaw]`. By default the hall's west end, or your map's most open place."""
+    """The simulated robot's `[x,y,yaw]`. By default on `path`, at the hall's west end, or in the most open place."""
     goal: Place | None = None
     """`[x,y]` or `[x,y,yaw]`. Only the built-in hall has a default, which `null` turns off."""
+    path: FilePath | None = None
+    """A table of `x,y` to follow in order, in place of `goal`."""
+    odometry_noise: float = Field(0.0, ge=0, le=0.5)
+    """The standard deviation of the simulator's odometry, in m and rad; that of its speeds is twice this."""
+    plugin: FilePath | None = None
+    """A Python file with your own model or cost terms."""
     walkers: int = Field(0, ge=0, le=500)
     """Simulated people. The built-in hall has 4."""
     tracks: FilePath | None = None
@@ -127,20 +130,38 @@ class Wheeled(Scenario, NavigationWeights, WheeledRobot):
     """Send `TwistStamped` on `cmd_vel`; `false` sends `Twist`."""
 
     @model_validator(mode="after")
-    def _one_kind_of_people(self) -> Self:
+    def _consistent(self) -> Self:
         if self.tracks and self.walkers:
             raise ValueError("give tracks or walkers, not both")
+        if self.goal and self.path:
+            raise ValueError("give goal or path, not both")
+        if not (self.known_map or self.use_scan):
+            raise ValueError("with known_map:=false the controller needs use_scan:=true")
         other_map = self.map and self.map != shared_file(_ROAD)
         if self.traffic is not None and (self.tracks or self.walkers or other_map):
             raise ValueError("traffic drives on the built-in road, and cannot be mixed with map, tracks or walkers")
         return self
 
+    @classmethod
+    def tunable(cls) -> tuple[str, ...]:
+        return (
+            *cls.limits,
+            "goal_tolerance",
+            "path_tolerance",
+            "patience",
+            "delay",
+            "lag",
+            *NavigationWeights.model_fields,
+        )
+
     def implied(self) -> dict[str, Any]:
         if not self.sim:
             return {"max_speed": 0.5} | ({"max_yaw_rate": 1.0} if self.spins else {})
+        start, goal = (HALL_START, HALL_GOAL) if self.traffic is None else (road.START, road.GOAL)
+        task = {} if self.path else {"start": start, "goal": goal}
         if self.traffic is not None:
-            return {"map": shared_file(_ROAD), "start": road.START, "goal": road.GOAL}
-        hall = {"map": shared_file("sim/maps/hall.yaml"), "start": HALL_START, "goal": HALL_GOAL}
+            return {"map": shared_file(_ROAD)} | task
+        hall = {"map": shared_file("sim/maps/hall.yaml")} | task
         return {} if self.map else hall | {"walkers": 0 if self.tracks else 4}
 
 

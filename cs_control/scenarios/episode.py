@@ -7,16 +7,19 @@ import numpy as np
 
 from cs_control.errors import InputError
 from cs_control.forecast.constant_velocity import ConstantVelocity
+from cs_control.planning.follower import Follower
 from cs_control.planning.status import Mode
 from cs_control.scenarios.config import Wheeled
 from cs_control.scenarios.outcome import Outcome
 from cs_control.scenarios.piloting import make_pilot
 from cs_control.scenarios.staging import make_simulator
+from cs_control.storage.costs import load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.world.cost_map import CostMap
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.polyline import arc_length
 
+_BASE_TIME = 10.0  # s
 TRAJECTORY_COLUMNS = ("t", "x", "y", "yaw", "speed", "yaw_rate", "command_speed", "command_yaw_rate")
 
 
@@ -27,6 +30,7 @@ class Episode(Outcome):
     settings: Wheeled
     occupancy: OccupancyMap
     cost: CostMap | None
+    goal: np.ndarray
     route: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)))
     rows: list[tuple[float, ...]] = field(default_factory=list)
     agents: list[tuple[float, int, float, float]] = field(default_factory=list)
@@ -38,50 +42,69 @@ class Episode(Outcome):
 
     def summary(self) -> dict[str, Any]:
         trajectory = self.trajectory
-        assert self.settings.goal
         return self._summary(
             self.settings,
             trajectory[-1, 0],
             distance_m=round(arc_length(trajectory[:, 1:3])[-1], 3),
             route_m=round(arc_length(self.route)[-1], 3),
-            goal_error_m=round(float(np.linalg.norm(trajectory[-1, 1:3] - self.settings.goal[:2])), 4),
+            goal_error_m=round(float(np.linalg.norm(trajectory[-1, 1:3] - self.goal[:2])), 4),
         )
 
 
 def run_episode(settings: Wheeled) -> Episode:
     if not (settings.sim and settings.controller and settings.map):
         raise InputError("an episode needs the simulator and the controller; use `cs-control up` for a real robot")
-    if not settings.goal:
-        raise InputError("give a goal on your map, such as goal:=[1.5,2]")
+    if not (settings.goal or settings.path):
+        raise InputError("give a goal on your map, such as goal:=[1.5,2], or a path")
     occupancy = read_map(settings.map)
+    simulator = make_simulator(settings, occupancy)
     pilot = make_pilot(settings, clock=lambda: 0.0)  # Nothing can go stale when every call is made in turn.
     navigator = pilot.navigator
-    navigator.set_map(occupancy)
-    assert navigator.terrain
-    simulator = make_simulator(settings, navigator.terrain)
+    if settings.known_map:
+        pilot.surroundings.set_map(occupancy)
     forecaster = ConstantVelocity() if settings.forecaster != "none" else None
 
-    episode, time_limit = Episode(settings, occupancy, navigator.terrain.cost), 30.0
+    assert navigator.goal is not None
+    episode = Episode(settings, occupancy, load_wheeled_cost(settings.cost)[0], navigator.goal)
+    time_limit, follower = _BASE_TIME + settings.patience, None
     while simulator.time < time_limit:
-        odometry, agents = simulator.odometry(), simulator.agents()
+        true, agents = simulator.odometry(), simulator.agents()
         if forecaster and (agents or settings.tracks or settings.traffic):
-            pilot.set_forecasts(forecaster.forecast(odometry.time, agents))
-        command = pilot.command(odometry)
+            pilot.set_forecasts(forecaster.forecast(true.time, agents))
+        command = pilot.command(simulator.measured())
         assert command
-        episode.rows.append((odometry.time, *odometry.pose, odometry.speed, odometry.yaw_rate, *command))
-        episode.agents += [(odometry.time, agent.id, agent.x, agent.y) for agent in agents]
+        if settings.use_scan:
+            pilot.set_scan(simulator.scan())
+        episode.rows.append((true.time, *true.pose, true.speed, true.yaw_rate, *command))
+        episode.agents += [(true.time, agent.id, agent.x, agent.y) for agent in agents]
         if pilot.plan:
             episode.solve_seconds.append(pilot.solve_seconds)
-        if navigator.follower and not len(episode.route):
-            route = navigator.follower.route
-            episode.route = occupancy.origin.to_parent(route.poses)
-            time_limit += 3 * (
-                route.length / settings.max_speed + len(route.legs) * settings.max_speed / settings.max_accel
-            )
-        if pilot.status.mode in (Mode.ARRIVED, Mode.FAILED, Mode.FAULT):
+        if navigator.follower and navigator.follower is not follower:
+            follower = navigator.follower
+            if not len(episode.route):
+                episode.route, first_limit = (
+                    follower.frame.to_parent(follower.route.poses),
+                    _time_for(follower, settings),
+                )
+            # A detour that the lidar forces earns more time, though not without end.
+            time_limit = max(time_limit, min(simulator.time + _time_for(follower, settings), 5 * first_limit))
+        # The first command comes before the first scan, and so is a stop.
+        if pilot.status.mode in (Mode.ARRIVED, Mode.FAILED) or (pilot.status.mode is Mode.FAULT and true.time):
             episode.outcome, episode.arrived = pilot.status.reason, navigator.arrived
             break
         simulator.send(command)
         simulator.step()
+    if isinstance(navigator.failure, InputError):
+        raise navigator.failure
     episode.count_contacts(simulator.collisions)
     return episode
+
+
+def _time_for(follower: Follower, settings: Wheeled) -> float:
+    route = follower.route
+    speeds = [settings.max_speed if leg.gear >= 0 else settings.reverse_speed for leg in route.legs]
+    driving = sum(
+        arc_length(leg.poses)[-1] / speed + speed / settings.max_accel
+        for leg, speed in zip(route.legs, speeds, strict=True)
+    )
+    return float(_BASE_TIME + settings.patience + 3 * driving)

@@ -1,68 +1,91 @@
 """Settings wired into a pilot."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
-from cs_control.costs.navigation import navigation_cost
 from cs_control.costs.style import style_terms
-from cs_control.models.wheeled import wheeled_model
 from cs_control.planning.controller import Controller
 from cs_control.planning.jobs import Submit, inline
 from cs_control.planning.mpc import Mpc
 from cs_control.planning.navigator import Navigator
+from cs_control.planning.path_route import checked_path
 from cs_control.planning.pilot import Pilot
 from cs_control.planning.problem import Problem
 from cs_control.planning.route import check_goal, goal_pose
+from cs_control.planning.sampling import SamplingSolver
 from cs_control.planning.styled import Styled
 from cs_control.planning.terrain import Terrain
 from cs_control.scenarios.config import Wheeled
+from cs_control.scenarios.plugin import navigation_problem
 from cs_control.scenarios.solvers import make_solver
 from cs_control.storage.costs import load_wheeled_cost
 from cs_control.storage.maps import read_map
-from cs_control.world.distance import DistanceField
+from cs_control.storage.tracks import read_path
+from cs_control.world.forecasts import Forecasts
 from cs_control.world.motion import Odometry
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose
+from cs_control.world.scans import Scan
 
 
 def read_checked_map(settings: Wheeled) -> OccupancyMap:
     """The map file, once the goal is known to fit on it."""
     assert settings.map
     occupancy = read_map(settings.map)
-    if settings.goal:
-        check_goal(
-            Terrain(DistanceField(occupancy), settings.footprint), occupancy.origin.to_local(goal_pose(settings.goal))
-        )
+    if settings.goal and settings.known_map:
+        check_goal(Terrain.of(occupancy, settings.body), occupancy.origin.to_local(goal_pose(settings.goal)))
     return occupancy
 
 
 def make_pilot(settings: Wheeled, submit: Submit = inline, clock: Callable[[], float] = time.monotonic) -> Pilot:
-    """A pilot that has its goal and saved cost, and waits for a map and odometry."""
+    """A pilot that has its goal or path and its saved cost, and waits for a map, odometry and scans."""
     navigator = Navigator(settings, submit)
     cost, style = load_wheeled_cost(settings.cost)
-    navigator.set_cost(cost)
+    navigator.surroundings.set_cost(cost)
     if settings.goal:
         navigator.set_goal(goal_pose(settings.goal))
-    model, terms = wheeled_model(settings, settings.dt), navigation_cost(settings, settings)
-    mpc = Mpc(make_solver(settings, Problem(model, terms, settings.horizon)))
+    if settings.path:
+        navigator.set_path(checked_path(read_path(settings.path)))
+    problem, terms = navigation_problem(settings)
+    mpc = Mpc(make_solver(settings, problem))
     _rehearse(settings, mpc)
     controller: Controller = mpc
     if style:
-        kept = [term for term in terms if term.name in ("effort", "obstacles", "people")]
-        styled = Problem(model, [*kept, *style_terms(settings, style)], settings.horizon)
+        kept = [term for term in terms if term.name not in ("route", "progress", "heading", "speed", "learned")]
+        styled = Problem(problem.model, [*kept, *style_terms(settings, style)], settings.horizon)
         controller = Styled(mpc, Mpc(make_solver(settings, styled)))
-    return Pilot(settings, controller, navigator, mpc.offsets, settings.delay, clock)
+    return Pilot(controller, navigator, mpc.offsets, clock)
+
+
+def controllers(pilot: Pilot) -> list[Mpc]:
+    controller = pilot.controller
+    return controller.parts if isinstance(controller, Styled) else [controller] if isinstance(controller, Mpc) else []
+
+
+def retune(pilot: Pilot, settings: Wheeled, values: Mapping[str, Any]) -> None:
+    """Carry on under new `settings`, with these changed weights and limits. Nothing is compiled."""
+    pilot.navigator.retune(settings)
+    for mpc in controllers(pilot):
+        for name in (name for name in values if name in mpc.problem):
+            mpc.problem[name] = values[name]
+        if isinstance(mpc.solver, SamplingSolver):
+            mpc.solver.set_noise([settings.max_accel / 2, settings.max_turn_change / 2])
 
 
 def _rehearse(settings: Wheeled, mpc: Mpc) -> None:
-    """Drive in an empty room, so that every loop is compiled before a real robot waits for it."""
-    side = 8 * settings.footprint.radius + 1
-    navigator = Navigator(settings)
-    navigator.set_map(OccupancyMap(np.zeros((40, 40), np.int8), side / 40))
+    """Drive past a post and a person, so that every loop is compiled before a real robot waits for it."""
+    side = 12 * settings.body.reach + 2
+    navigator = Navigator(settings.model_copy(update={"known_map": True, "use_scan": True}))
+    cells = round(side / 0.06) + 1
+    navigator.surroundings.set_map(OccupancyMap(np.zeros((cells, cells), np.int8), side / cells))
     navigator.set_goal(goal_pose((0.7 * side, side / 2)))
-    pilot = Pilot(settings, mpc, navigator, mpc.offsets)
-    for step in range(2):
-        pilot.command(Odometry(step * settings.dt, Pose(0.3 * side, side / 2), 0.0, 0.0))
+    pilot = Pilot(mpc, navigator, mpc.offsets)
+    person = np.zeros(1), np.zeros((1, 1, 2)), np.zeros((1, 1)), np.ones(1), np.ones(1), *np.zeros((2, 1), int)
+    pilot.set_forecasts(Forecasts(*person))
+    for step in range(5):
+        pilot.command(Odometry(step * 0.05, Pose(0.3 * side, side / 2), 0.0, 0.0))
+        pilot.set_scan(Scan(step * 0.05, 1.5, 0.1, np.full(2, min(side / 4, 10.0)), 0.0, 12.0))
     mpc.reset()

@@ -10,7 +10,8 @@ _INTRODUCTION = """# Parameters
 
 Give these as `name:=value` to `ros2 launch`, `cs-control up` or `cs-control run`, or in a YAML file named by
 `params_file:=`. The file holds `name: value` lines or ROS's `ros__parameters` layout; paths in it start at the file,
-and arguments override it. An unknown name is an error. Nodes read their parameters once, at start-up.
+and arguments override it. An unknown name is an error. Those marked * can also be set on a wheeled robot's
+controller while it drives; the rest are read at start-up.
 
 A dash means that the scenario has no such parameter.
 """
@@ -23,7 +24,13 @@ def reference_page() -> str:
         fields = [kind.model_fields.get(name) for kind in SCENARIOS.values()]
         defaults = ["-" if f is None else "" if f.default is None else f"`{json.dumps(f.default)}`" for f in fields]
         meanings = dict.fromkeys(field.description or "" for field in fields if field)  # Only the arm's ever differs.
-        rows.append([f"`{name}`", *defaults, " Arm: ".join(meanings)])
+        rows.append(
+            [
+                f"`{name}`" + " *" * any(name in kind.tunable() for kind in SCENARIOS.values()),
+                *defaults,
+                " Arm: ".join(meanings),
+            ]
+        )
     return _INTRODUCTION + "".join(f"\n| {' | '.join(row)} |" for row in rows)
 
 

@@ -91,7 +91,7 @@ class Walkers:
         heading = walker.path[0] - walker.position
         wanted = heading / max(math.hypot(*heading), 1e-6)
 
-        away = walker.position - np.vstack([everyone, robot.to_parent([self._footprint.centre, 0])])
+        away = walker.position - np.vstack([everyone, robot.to_parent(self._footprint.middle)])
         apart = np.maximum(np.linalg.norm(away, axis=1), 1e-6)
         push = (2.5 * np.clip(1.0 - apart, 0, None) / apart) @ away
         wanted = wanted + push + 0.5 * np.array([-push[1], push[0]])  # The sideways part breaks a head-on tie.

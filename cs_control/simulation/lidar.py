@@ -31,8 +31,13 @@ def _trace(occupied: np.ndarray, x: float, y: float, rays: np.ndarray, reach: fl
     for k in range(len(rays)):
         east, north = rays[k, 0], rays[k, 1]
         row, column, travelled = math.floor(y), math.floor(x), 0.0
-        while 0 <= row < occupied.shape[0] and 0 <= column < occupied.shape[1] and travelled < reach:
-            if occupied[row, column]:
+        entered = False
+        while travelled < reach:
+            inside = 0 <= row < occupied.shape[0] and 0 <= column < occupied.shape[1]
+            if entered and not inside:
+                break
+            entered = inside
+            if inside and occupied[row, column]:
                 ranges[k] = travelled
                 break
             to_column = (column + (east > 0) - x) / east if east else math.inf

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -15,6 +16,7 @@ from cs_control.simulation.walls import rectangles
 from cs_control.world.motion import STOP, Command, Odometry
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose, yaw_of
+from cs_control.world.scans import Scan
 from cs_control.world.tracks import Agent
 
 PERIOD = 0.05  # s between observations
@@ -24,13 +26,29 @@ _SERVO_STEPS = 2
 _OFFSTAGE = (0.0, 0.0, 50.0)
 
 
+class Flaws(NamedTuple):
+    delay: float = 0.0  # s
+    lag: float = 0.0  # s, the time constant of following a command
+    noise: float = 0.0  # the standard deviation of measured metres and radians; twice this for speeds
+    seed: int = 0
+
+
+FLAWLESS = Flaws()
+
+
 class Simulator:
     """Everything that goes in or comes out is in the map frame; the physics runs in the grid frame."""
 
     def __init__(
-        self, robot: WheeledRobot, occupancy: OccupancyMap, start: Pose, crowd: Crowd | None = None, delay: float = 0.0
+        self,
+        robot: WheeledRobot,
+        occupancy: OccupancyMap,
+        start: Pose,
+        crowd: Crowd | None = None,
+        flaws: Flaws = FLAWLESS,
     ) -> None:
-        self._occupancy, self._crowd, self._delay = occupancy, crowd, delay
+        self._occupancy, self._crowd, self._flaws = occupancy, crowd, flaws
+        self._random = np.random.default_rng([flaws.seed, 1])
         self._chassis = chassis_for(robot)
         people = f'<body mocap="true"><geom {crowd.shape} {SOLID}/></body>' * crowd.size if crowd else ""
         self.model = mujoco.MjModel.from_xml_string(f"""
@@ -46,10 +64,11 @@ class Simulator:
               <actuator>{self._chassis.actuators}</actuator>
             </mujoco>""")
         self.data = mujoco.MjData(self.model)
-        self._body = self.model.geom("body").id
+        self._body = {k for k in range(self.model.ngeom) if self.model.geom(k).name.startswith("body")}
         self._steps = 0
         self._in_flight: deque[tuple[float, Command]] = deque()
         self._command, self._command_at = STOP, 0.0
+        self._followed = STOP
         self._contacts = ContactCounter()
         self._people: list[Agent] = []
         self._move_people()
@@ -64,16 +83,21 @@ class Simulator:
         return self._contacts.count
 
     def send(self, command: Command) -> None:
-        self._in_flight.append((self.time + self._delay, command if np.isfinite(command).all() else STOP))
+        self._in_flight.append((self.time + self._flaws.delay, command if np.isfinite(command).all() else STOP))
 
     def step(self) -> None:
         """Advance by `PERIOD`."""
-        for _ in range(round(PERIOD / _TIMESTEP / _SERVO_STEPS)):
+        seconds = _TIMESTEP * _SERVO_STEPS
+        kept = math.exp(-seconds / self._flaws.lag) if self._flaws.lag else 0.0
+        for _ in range(round(PERIOD / seconds)):
             while self._in_flight and self._in_flight[0][0] <= self.time + 1e-9:
                 self._command_at, self._command = self._in_flight.popleft()
             if self.time - self._command_at >= COMMAND_TIMEOUT - 1e-9:
                 self._command = STOP
-            self.data.ctrl[:] = self._chassis.servo_targets(self._command, _TIMESTEP * _SERVO_STEPS)
+            self._followed = Command(
+                *(new + kept * (old - new) for old, new in zip(self._followed, self._command, strict=True))
+            )
+            self.data.ctrl[:] = self._chassis.servo_targets(self._followed, seconds)
             for _ in range(_SERVO_STEPS):
                 mujoco.mj_step(self.model, self.data)
                 self._steps += 1
@@ -88,13 +112,21 @@ class Simulator:
             self.time, Pose(*self._occupancy.origin.to_parent(pose).tolist()), float(speed), float(velocity[5])
         )
 
+    def measured(self) -> Odometry:
+        """The state as the robot reports it."""
+        true = self.odometry()
+        x, y, yaw, speed, yaw_rate = (self._random.normal(0, self._flaws.noise, 5) * (1, 1, 1, 2, 2)).tolist()
+        pose = Pose(true.pose.x + x, true.pose.y + y, true.pose.yaw + yaw)
+        return Odometry(true.time, pose, true.speed + speed, true.yaw_rate + yaw_rate)
+
     def agents(self) -> list[Agent]:
         places = self._occupancy.origin.to_parent(self._discs()[:, :2]).tolist()
         return [person._replace(x=x, y=y) for person, (x, y) in zip(self._people, places, strict=True)]
 
-    def scan(self) -> np.ndarray:
-        """Ranges from the robot's origin, along `lidar.ANGLES`."""
-        return lidar.scan(self._occupancy, np.array(self._pose()), self._discs())
+    def scan(self) -> Scan:
+        """From the robot's origin."""
+        ranges = lidar.scan(self._occupancy, np.array(self._pose()), self._discs())
+        return Scan(self.time, float(lidar.ANGLES[0]), math.tau / len(lidar.ANGLES), ranges, 0.0, lidar.MAX_RANGE)
 
     def _pose(self) -> Pose:
         x, y, _, w, *axis = self.data.qpos[:7].tolist()
@@ -111,8 +143,8 @@ class Simulator:
 
     def _count_contacts(self) -> None:
         for pair in self.data.contact.geom.tolist():
-            if self._body in pair:
-                person = self.model.body_mocapid[self.model.geom_bodyid[sum(pair) - self._body]]
+            if len(others := set(pair) - self._body) == 1:
+                person = self.model.body_mocapid[self.model.geom_bodyid[others.pop()]]
                 touched = self._people[person].id if person >= 0 else -1  # All walls count as one thing.
                 self._contacts.touch(touched, self.time)
 

@@ -18,6 +18,17 @@ def read_tracks(path: Path) -> list[Track]:
     return tracks_of(read_table(path, required=("t", "x", "y")), "xy")
 
 
+def read_path(path: Path) -> np.ndarray:
+    """Rows of (x, y) in the table's order, or in order of time if it has a `t` column."""
+    table = read_table(path, required=("x", "y"))
+    if "t" not in table.names:
+        return np.column_stack([table.numbers("x"), table.numbers("y")])
+    first, *others = tracks_of(table, "xy")
+    if others:
+        raise InputError(f"{path} holds {len(others) + 1} tracks, and a path must be one")
+    return first.points
+
+
 def tracks_of(table: Table, columns: Sequence[str]) -> list[Track]:
     """One track for each id, ordered by id and then by time. A table with no `id` column is one track."""
     path, times, points = table.path, table.numbers("t"), np.column_stack([table.numbers(name) for name in columns])

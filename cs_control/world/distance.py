@@ -7,6 +7,8 @@ import numpy as np
 from cs_control.kernels.jit import jit
 from cs_control.world.occupancy import OccupancyMap
 
+_POINT_RADIUS = 0.005  # m; interpolating between cells overstates the distance from a point by about this
+
 
 class DistanceField:
     """Metres from each cell's centre to blocked space, negative inside it. Points are in the grid frame."""
@@ -27,6 +29,44 @@ class DistanceField:
         """The centres, shaped (rows, columns, 2), of a coarser grid with the same origin."""
         axes = [(np.arange(math.ceil(extent / spacing)) + 0.5) * spacing for extent in self.occupancy.size]
         return np.stack(np.meshgrid(*axes), axis=-1)
+
+
+def add_points(values: np.ndarray, resolution: float, points: np.ndarray, reach: float) -> tuple[slice, slice]:
+    """Lower a field's `values`, out to `reach`, to the distance from these points. Returns the window that changed."""
+    if not len(points):
+        return np.s_[:0, :0]
+    cells = np.ascontiguousarray(points / resolution - 0.5)
+    span = math.ceil(reach / resolution)
+    left, bottom = np.maximum(cells.min(axis=0) - span, 0).astype(int)
+    right, top = np.maximum(cells.max(axis=0) + span + 2, 0).astype(int)
+    window = np.s_[bottom:top, left:right]
+    squares = np.full(values[window].shape, np.inf, np.float32)
+    _least_squares(squares, cells - (left, bottom), span)
+    _lower(values, squares, bottom, left, resolution)
+    return window
+
+
+@jit
+def _least_squares(squares: np.ndarray, cells: np.ndarray, span: int) -> None:
+    across = np.empty(2 * span + 2, np.float32)
+    for k in range(len(cells)):
+        column, row = cells[k, 0], cells[k, 1]
+        first, end = max(math.floor(column) - span, 0), min(math.floor(column) + span + 2, squares.shape[1])
+        for j in range(end - first):
+            across[j] = (first + j - column) ** 2
+        for i in range(max(math.floor(row) - span, 0), min(math.floor(row) + span + 2, len(squares))):
+            line, up = squares[i, first:], np.float32((i - row) ** 2)
+            for j in range(end - first):
+                line[j] = min(line[j], up + across[j])
+
+
+@jit
+def _lower(values: np.ndarray, squares: np.ndarray, bottom: int, left: int, resolution: float) -> None:
+    scale, radius = np.float32(resolution), np.float32(_POINT_RADIUS)
+    for i in range(len(squares)):
+        line = values[bottom + i, left:]
+        for j in range(squares.shape[1]):
+            line[j] = min(line[j], scale * np.sqrt(squares[i, j]) - radius)
 
 
 @jit

@@ -10,6 +10,7 @@ class Odometry(NamedTuple):
     pose: Pose  # in the map frame
     speed: float
     yaw_rate: float
+    frame: Pose = Pose()  # the odometry's own in the map frame; it moves when localisation corrects the pose
 
 
 class Command(NamedTuple):

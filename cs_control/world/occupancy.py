@@ -49,6 +49,17 @@ class OccupancyMap:
         """Width and height in metres."""
         return self.cells.shape[1] * self.resolution, self.cells.shape[0] * self.resolution
 
+    def equals(self, other: "OccupancyMap") -> bool:
+        same_place = (self.resolution, self.origin) == (other.resolution, other.origin)
+        return same_place and np.array_equal(self.cells, other.cells)
+
+    def refined(self, coarsest: float) -> "OccupancyMap":
+        """With each cell split until it is at most `coarsest` metres wide, as far as memory allows."""
+        parts = min(math.ceil(self.resolution / coarsest), math.isqrt(MAX_CELLS // 4 // self.cells.size))
+        if parts < 2:
+            return self
+        return OccupancyMap(self.cells.repeat(parts, 0).repeat(parts, 1), self.resolution / parts, self.origin)
+
     @cached_property
     def occupied(self) -> np.ndarray:
         return self.cells >= 50

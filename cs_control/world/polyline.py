@@ -8,6 +8,12 @@ def arc_length(points: np.ndarray) -> np.ndarray:
     return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1))])
 
 
+def curvature(poses: np.ndarray) -> np.ndarray:
+    """The turn in radians for each metre, from each row of (x, y, continuous yaw) to the next; the last is repeated."""
+    bends = np.diff(poses[:, 2]) / np.maximum(np.diff(arc_length(poses)), 1e-9)
+    return np.append(bends, bends[-1])
+
+
 def interpolate(at: np.ndarray, knots: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Linear interpolation of every column, holding the end rows."""
     place = np.interp(at, knots, np.arange(len(knots)))

@@ -21,6 +21,17 @@ class Pose(NamedTuple):
     y: float = 0.0
     yaw: float = 0.0
 
+    @classmethod
+    def flat(cls, transform: np.ndarray) -> "Pose":
+        """A 4 x 4 transform, seen from above."""
+        return cls(float(transform[0, 3]), float(transform[1, 3]), math.atan2(transform[1, 0], transform[0, 0]))
+
+    def then(self, child: "Pose") -> "Pose":
+        """A frame within this one, in this one's parent."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        x, y = self.x + cos * child.x - sin * child.y, self.y + sin * child.x + cos * child.y
+        return Pose(x, y, wrap(self.yaw + child.yaw))
+
     def to_parent(self, rows: ArrayLike) -> np.ndarray:
         result = _rotated(np.array(rows, float), self.yaw)
         result[..., :2] += self[:2]

@@ -23,7 +23,7 @@ NORTH = np.array([(1.5, 1.5), (2.5, 6.2), (8.8, 6.2), (10.5, 1.5)])
 
 
 def route_points(cost):
-    terrain = Terrain(FIELD, Planar().footprint, cost)
+    terrain = Terrain(FIELD, Planar().body, cost)
     return find_route(terrain, Planar(), np.array([1.5, 1.5, 0]), goal_pose(NORTH[-1])).poses[:, :2]
 
 

@@ -2,48 +2,19 @@ from concurrent.futures import Future
 
 import numpy as np
 import pytest
-from support import room, true_clearance
+from rig import ROOM, Rig
+from support import true_clearance
 
 from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.planning.controller import Plan
-from cs_control.planning.navigator import inline
 from cs_control.planning.status import Mode
-from cs_control.scenarios.config import configure
-from cs_control.scenarios.piloting import make_pilot
-from cs_control.simulation.simulator import PERIOD, Simulator
+from cs_control.simulation.simulator import PERIOD
 from cs_control.world.cost_map import CostMap
 from cs_control.world.motion import STOP, Command, Odometry
 from cs_control.world.pose import Pose
 from cs_control.world.tracks import Agent
 
-ROOM = room(14, 6)
 both_robots = pytest.mark.parametrize("robot", ["car", "planar"])
-
-
-class Rig:
-    """A pilot driving the simulator, on a clock that the test can move."""
-
-    def __init__(self, robot="car", submit=inline, **values):
-        self.settings = configure(robot, {"goal": (12, 3)} | values)
-        self.clock = 0.0
-        self.pilot = make_pilot(self.settings, submit, lambda: self.clock)
-        self.pilot.navigator.set_map(ROOM)
-        self.simulator = Simulator(self.settings, ROOM, Pose(1, 3), delay=self.settings.delay)
-        self.commands, self.poses = [], []
-
-    def drive(self, seconds, before_each=lambda: None):
-        for _ in range(round(seconds / PERIOD)):
-            before_each()
-            self.commands.append(self.pilot.command(self.simulator.odometry()))
-            self.poses.append(self.simulator.odometry().pose)
-            self.simulator.send(self.commands[-1])
-            self.simulator.step()
-            self.clock += PERIOD
-        return self.commands[-1]
-
-    def stopped_because(self, command):
-        assert (command, self.pilot.status.mode) == (STOP, Mode.FAULT)
-        return self.pilot.status.reason
 
 
 class Scripted:
@@ -102,6 +73,7 @@ def test_a_robot_that_is_pushed_with_no_goal_is_only_ever_told_to_stop(robot):
 
 def test_a_controller_that_raises_stops_the_robot():
     rig = Rig()
+    rig.drive(0.2)
     rig.pilot.controller = Scripted(lambda *_: 1 / 0)
     assert "ZeroDivisionError" in rig.stopped_because(rig.drive(PERIOD))
 
@@ -116,7 +88,7 @@ def test_nobody_can_break_the_limits_or_drive_into_a_wall(robot, delay, driver):
     speeds = np.array([STOP, *rig.commands])[:, 0]
     assert speeds.max() == pytest.approx(rig.settings.max_speed)
     assert np.abs(np.diff(speeds)).max() <= rig.settings.max_accel * PERIOD + 1e-9
-    assert 0 < true_clearance(ROOM, rig.settings.footprint, rig.poses[::4]) < 0.1
+    assert 0 < true_clearance(ROOM, rig.settings.body, rig.poses[::4]) < 0.1
     assert rig.simulator.collisions == 0
 
 
@@ -163,7 +135,7 @@ def test_slow_work_never_holds_up_a_command():
     rig = Rig(submit=submit)
     assert rig.stopped_because(rig.drive(0.2)) == "no map yet"
     rig.drive(1.5, finish_jobs)
-    rig.pilot.navigator.set_cost(CostMap(np.ones((1, 4, 4)), 5.0))
+    rig.pilot.surroundings.set_cost(CostMap(np.ones((1, 4, 4)), 5.0))
     assert rig.drive(1).speed > 1.5
     assert len(held) == 1
 

@@ -14,6 +14,7 @@ from cs_control.planning.route import find_route, goal_pose
 from cs_control.planning.terrain import Terrain
 from cs_control.world.cost_map import CostMap
 from cs_control.world.distance import DistanceField
+from cs_control.world.polyline import curvature
 from cs_control.world.pose import wrap
 
 TRAP = room(boxes=[(5, 1.5, 5.2, 4.5), (3, 1.5, 5, 1.7), (3, 4.3, 5, 4.5)])
@@ -21,7 +22,7 @@ both_robots = pytest.mark.parametrize("robot", [Car(), Planar()], ids=["car", "p
 
 
 def route(occupancy, robot, start, goal, cost=None):
-    return find_route(Terrain(DistanceField(occupancy), robot.footprint, cost), robot, np.array(start), goal_pose(goal))
+    return find_route(Terrain(DistanceField(occupancy), robot.body, cost), robot, np.array(start), goal_pose(goal))
 
 
 @given(st.integers(0, 10**6), st.sampled_from([1, 8]))
@@ -63,9 +64,9 @@ def test_open_ground_is_crossed_in_a_straight_line(robot):
 @both_robots
 def test_a_route_leaves_a_dead_end_in_moves_that_the_robot_can_make(robot):
     found = route(TRAP, robot, (4.3, 3, 0), (8, 3, 1.5))
-    assert true_clearance(TRAP, robot.footprint, found.poses) > 0.03
+    assert true_clearance(TRAP, robot.body, found.poses) > 0.03
     np.testing.assert_allclose([*found.poses[-1, :2], wrap(found.poses[-1, 2])], (8, 3, 1.5), atol=1e-5)
-    for gear, poses in found.legs:
+    for gear, poses, _ in found.legs:
         east, north, turned = np.diff(poses, axis=0).T
         heading = poses[:-1, 2] + turned / 2
         np.testing.assert_allclose(north * np.cos(heading) - east * np.sin(heading), 0, atol=2e-3)
@@ -73,11 +74,30 @@ def test_a_route_leaves_a_dead_end_in_moves_that_the_robot_can_make(robot):
 
 
 @both_robots
+@given(st.integers(0, 10**6))
+def test_a_route_ends_at_its_goal_and_smoothing_keeps_it_drivable(robot, seed):
+    rng = np.random.default_rng(seed)
+    start = np.array([rng.uniform(1, 2.3), rng.uniform(1, 5), rng.choice([0, rng.uniform(-3, 3)])])
+    goal = [start + (0, 0.2, 0), (rng.uniform(6.2, 9), rng.uniform(1, 5), rng.uniform(-3, 3))][seed % 2][
+        : rng.integers(2, 4)
+    ]
+    found = route(TRAP, robot, start, goal)
+    np.testing.assert_allclose(found.poses[[0, -1], :2], [start[:2], goal[:2]], atol=1e-5)
+    assert true_clearance(TRAP, robot.body, found.poses[::4]) > 0.02
+    for _, poses, _ in found.legs:
+        assert robot.spins or np.abs(curvature(poses)).max() < np.tan(robot.max_steering) / robot.wheelbase
+
+
+def test_a_route_that_starts_with_a_spin_ends_at_its_goal():
+    np.testing.assert_allclose(route(room(), Planar(), (5.0, 3, 0), (5, 3.2)).poses[-1, :2], (5, 3.2), atol=1e-6)
+
+
+@both_robots
 def test_a_learned_cost_never_opens_a_wall(robot):
     values = np.full((1, 30, 50), 1000, np.float32)
     values[:, 13:17] = 0.01  # A motorway straight through the trap's back wall.
     found = route(TRAP, robot, (1, 3, 0), (8, 3), CostMap(values, 0.2))
-    assert true_clearance(TRAP, robot.footprint, found.poses) > 0.02
+    assert true_clearance(TRAP, robot.body, found.poses) > 0.02
 
 
 def test_a_goal_alongside_a_wall_is_reached_without_a_long_way_round():

@@ -119,6 +119,7 @@ def test_rviz_shows_topics_that_exist_with_matching_durability():
             "markers",
             "tracks",
             "forecasts",
+            "seen",
         }
         for topic in shown:
             assert topic["Durability Policy"].upper().replace(" ", "_") == known[topic["Value"]].writing.durability.name

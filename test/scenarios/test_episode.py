@@ -29,7 +29,7 @@ def test_out_of_a_dead_end_to_a_pose(tmp_path, robot, solver):
     episode = run_episode(configure(robot, task))
     check_drive(episode)
     assert abs(wrap(episode.trajectory[-1, 3] - 3.1)) < 0.2
-    assert true_clearance(occupancy, episode.settings.footprint, episode.trajectory[::3, 1:4]) > 0.02
+    assert true_clearance(occupancy, episode.settings.body, episode.trajectory[::3, 1:4]) > 0.02
 
 
 @both_robots
@@ -65,7 +65,9 @@ def test_a_person_who_ignores_the_robot_is_avoided(tmp_path, robot, solver, way)
     task = {"map": saved(room(), tmp_path), "start": (1, 3, 0), "goal": (9, 3), "tracks": tmp_path / "p.csv"}
     check_drive(run_episode(configure(robot, task | {"solver": solver})))
     if solver == "ilqr":
-        assert run_episode(configure(robot, task | {"solver": solver, "forecaster": "none"})).collisions
+        assert run_episode(
+            configure(robot, task | {"solver": solver, "forecaster": "none", "use_scan": False})
+        ).collisions
 
 
 def test_a_person_who_will_have_left_costs_no_time(tmp_path):

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import room
+from support import FORK, room
 
 from cs_control.models.robots import Car, Planar
 from cs_control.simulation import lidar
 from cs_control.simulation.crowds import Replay, Walkers
-from cs_control.simulation.simulator import PERIOD, Simulator
+from cs_control.simulation.simulator import PERIOD, Flaws, Simulator
 from cs_control.simulation.walls import rectangles
 from cs_control.world.distance import DistanceField
 from cs_control.world.motion import Command
@@ -54,7 +54,7 @@ def test_the_car_moves_only_by_its_tyres_grip():
 
 @both_robots
 def test_commands_are_delayed_and_time_out(robot):
-    simulator = Simulator(robot, room(), Pose(2, 3), delay=0.2)
+    simulator = Simulator(robot, room(), Pose(2, 3), flaws=Flaws(delay=0.2))
     assert abs(hold(simulator, (1, 0), 0.2).speed) < 1e-3
     assert hold(simulator, (1, 0), 0.5).speed == pytest.approx(1, abs=0.02)
     assert hold(simulator, None, 0.4).speed == pytest.approx(1, abs=0.02)
@@ -67,12 +67,29 @@ def test_contacts_are_counted_as_events_at_the_exact_footprint(robot, crowd, sur
     simulator = Simulator(robot, room(), Pose(8, 3), crowd)
     while not simulator.collisions:
         pose = hold(simulator, (0.2, 0), PERIOD).pose
-    assert pose.x + robot.footprint.corners[0, 0] == pytest.approx(surface, abs=0.012)
+    assert pose.x + robot.body.corners[0, 0] == pytest.approx(surface, abs=0.012)
     hold(simulator, (0.05, 0), 1)
     assert simulator.collisions == 1
     hold(simulator, (-0.2, 0), 1)
     hold(simulator, (0.2, 0), 1.2)
     assert simulator.collisions == 2
+
+
+@both_robots
+def test_lag_is_first_order_and_noise_is_only_in_what_is_reported(robot):
+    simulator = Simulator(robot, room(), Pose(2, 3), flaws=Flaws(lag=0.4, noise=0.02))
+    assert hold(simulator, (1, 0), 0.8).speed == pytest.approx(1 - np.exp(-2), abs=0.02)
+    errors = [np.subtract(simulator.measured().pose, simulator.odometry().pose) for _ in range(500)]
+    np.testing.assert_allclose(np.std(errors, axis=0), 0.02, rtol=0.15)
+
+
+def test_a_fork_touches_only_with_its_own_edges():
+    fork = Planar(footprint=FORK)
+    for y, touches_at in ((3, 5 - 0.2), (3.15, 5 - 0.6)):
+        simulator = Simulator(fork, room(boxes=[(5, 2.95, 5.05, 3.05)]), Pose(4, y))
+        while not simulator.collisions:
+            pose = hold(simulator, (0.2, 0), PERIOD).pose
+        assert pose.x == pytest.approx(touches_at, abs=0.012)
 
 
 def test_the_lidar_matches_mujocos_rays():
@@ -82,7 +99,7 @@ def test_the_lidar_matches_mujocos_rays():
         mujoco.mj_ray(simulator.model, simulator.data, (3.01, 3.02, 0.3), (np.cos(a), np.sin(a), 0), None, 1, -1, None)
         for a in lidar.ANGLES + 0.4
     ]
-    np.testing.assert_allclose(simulator.scan(), expected, atol=1e-6)
+    np.testing.assert_allclose(simulator.scan().ranges, expected, atol=1e-6)
 
 
 def test_a_rotated_far_away_map_gives_map_frame_odometry():
@@ -94,7 +111,7 @@ def test_a_rotated_far_away_map_gives_map_frame_odometry():
 def test_walkers_keep_walking_clear_of_walls_and_the_robot():
     occupancy = room(boxes=[(3, 2, 4, 4)])
     field, robot = DistanceField(occupancy), Car()
-    simulator = Simulator(robot, occupancy, Pose(6, 3), Walkers(5, field, robot.footprint, Pose(6, 3), seed=0))
+    simulator = Simulator(robot, occupancy, Pose(6, 3), Walkers(5, field, robot.body, Pose(6, 3), seed=0))
     places = np.array([(simulator.step(), [(a.x, a.y) for a in simulator.agents()])[1] for _ in range(800)])
     assert field.at(places).min() >= 0.25
     assert np.linalg.norm(np.diff(places, axis=0), axis=-1).sum(axis=0).min() > 15

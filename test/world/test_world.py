@@ -40,11 +40,12 @@ def test_the_distance_field_matches_scipy(seed, density):
 @pytest.mark.parametrize("robot", [Car(), Planar()])
 def test_clearance_errs_by_less_than_the_safety_margin(robot):
     occupancy = room(4, 3, [(1.5, 1.2, 2.2, 1.6), (3, 2, 3.05, 2.05)])
-    terrain = Terrain(DistanceField(occupancy), robot.footprint)
+    terrain = Terrain(DistanceField(occupancy), robot.body)
     poses = np.random.default_rng(0).uniform((0.5, 0.5, -3), (3.5, 2.5, 3), (400, 3))
     estimated = terrain.clearance(poses)
-    exact = np.array([true_clearance(occupancy, robot.footprint, [pose]) for pose in poses])
-    assert np.abs(estimated - exact)[exact > 0].max() < terrain.margin
+    exact = np.array([true_clearance(occupancy, robot.body, [pose]) for pose in poses])
+    assert np.abs(estimated - exact)[(exact > 0) & (exact < 0.5)].max() < terrain.margin
+    assert (estimated < exact + terrain.margin).all()
 
 
 def test_a_cost_map_keeps_its_places_and_directions_in_another_frame():

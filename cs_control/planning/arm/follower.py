@@ -39,7 +39,7 @@ class JointFollower:
         """The stage values that `reaching_cost` reads."""
         pace = max(0.0, float(self._tangents[self._segment] @ speeds))
         along, paces = schedule(
-            self._along, self._squared_limit, self.progress, pace, self._accel, np.inf, dt, steps + 1
+            self._along, self._squared_limit, self.progress, self._along[-1], pace, self._accel, np.inf, dt, steps + 1
         )
         return _stages(interpolate(along, self._along, self._table), paces, speeds, dt)
 

@@ -45,7 +45,7 @@ class ControllerNode(Controlling[ArmScenario]):
             self.rely_on(topics.OBJECTS, self._on_objects)
         self.listen(topics.GUIDING, lambda message: pilot.set_guided(message.data))
         self.listen(topics.GOAL, self._on_goal)
-        self.listen(topics.JOINT_STATES, self._on_joint_states)
+        self.listen(topics.JOINT_STATES, self._on_joint_states, needed=True)
         self.every(WATCHDOG_PERIOD, self._watch)
 
     def close(self) -> None:

@@ -1,0 +1,47 @@
+"""A user's own model and cost terms, from the Python file that `plugin:=` names."""
+
+import runpy
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from cs_control.costs.cost import Term
+from cs_control.costs.navigation import navigation_cost
+from cs_control.errors import InputError
+from cs_control.models.model import Model
+from cs_control.models.wheeled import wheeled_model
+from cs_control.planning.problem import Problem
+from cs_control.scenarios.config import Wheeled
+
+
+def navigation_problem(settings: Wheeled) -> tuple[Problem, list[Term]]:
+    """The file's `model(robot, model)` and `cost(robot, terms)` are given the built-in ones, and return their own."""
+    model, terms = wheeled_model(settings, settings.dt), navigation_cost(settings, settings)
+    if not (path := settings.plugin):
+        return Problem(model, terms, settings.horizon), terms
+    with _blaming(path):
+        names = runpy.run_path(str(path))
+        if not {"model", "cost"} & names.keys():
+            raise InputError("it defines neither model(robot, model) nor cost(robot, terms)")
+        own = names["model"](settings, model) if "model" in names else model
+        if not (
+            isinstance(own, Model)
+            and replace(own, step=model.step, limits=model.limits, parameters=model.parameters) == model
+        ):
+            raise InputError("model() must return a Model with the same states, controls and dt")
+        terms = names["cost"](settings, terms) if "cost" in names else terms
+        if not (isinstance(terms, list) and terms and all(isinstance(term, Term) for term in terms)):
+            raise InputError("cost() must return a list of Term")
+        return Problem(replace(own, parameters={**model.parameters, **own.parameters}), terms, settings.horizon), terms
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Anything may go wrong in a user's code.
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(f"cannot use the plugin {path}{f', line {lines[-1]}' if lines else ''}: {cause}") from None
