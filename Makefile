@@ -41,6 +41,7 @@ bench: setup
 
 bench-tasks: setup
 	$(BENCH) benchmarks/driving.py
+	$(BENCH) benchmarks/navigation.py
 	$(BENCH) benchmarks/teaching.py
 	$(BENCH) benchmarks/live.py
 	$(BENCH) benchmarks/arm_reaching.py

@@ -1,7 +1,10 @@
-"""The running nodes over DDS: start-up, state-to-command latency, the watchdog, and learning a detour."""
+"""The running nodes over DDS: start-up, latency, the watchdog, learning a detour, new goals and maps, and memory."""
 
+import collections
 import contextlib
 import io
+import itertools
+import math
 import os
 import sys
 import tempfile
@@ -10,13 +13,16 @@ from unittest import mock
 
 import numpy as np
 import psutil
-from common import WAREHOUSE_DETOUR, map_file
+from common import WAREHOUSE_DETOUR, map_file, random_tasks
 from probe import CMD_VEL, Probe, Up
 from scipy.spatial import KDTree
+from std_msgs.msg import Header
 
 from cs_control.irl.scripted import scripted_demonstration
 from cs_control.ros import convert, topics
 from cs_control.scenarios import demo
+from cs_control.storage.maps import read_map
+from cs_control.world.cost_map import CostMap
 from cs_control.world.motion import STOP
 
 
@@ -130,6 +136,73 @@ def detour(robot, seed):
         )
 
 
+def changes(robot):
+    """On the warehouse: a goal every second, then a new map or cost every second, all while the robot drives."""
+    warehouse, header = read_map(map_file("warehouse")), Header(frame_id="map")
+    tasks, rng, waits = random_tasks(map_file("warehouse"), 61, seed=0), np.random.default_rng(0), []
+    with Up("up", robot, f"map:={map_file('warehouse')}", f"start:={tasks[0][0]}"), Stopwatch() as probe:
+        routes = []
+        probe.node.create_subscription(
+            topics.ROUTE.type, topics.ROUTE.name, lambda m, info: routes.append((info["received_timestamp"], m)), 100
+        )
+        probe.until_said("learner", learning="False")
+        probe.set_goal(*tasks[0][1])
+        probe.wait(3)
+        probe.answers.clear()
+        psutil.cpu_times_percent()
+        for k, (_, goal) in enumerate(tasks[1:]):
+            sent = time.time_ns()
+            probe.set_goal(*goal[: 2 + k % 2])
+
+            def arrivals(goal=goal):
+                return [at for at, m in routes if m.poses and math.dist(convert.from_path(m)[-1], goal[:2]) < 0.05]
+
+            probe.until(arrivals)
+            waits.append((arrivals()[0] - sent) / 1e6)
+            routes.clear()
+            probe.wait(1 + rng.uniform(0, 0.05))
+        print(f"{robot}: goal to first command on its route: median {np.median(waits):.0f}, worst {max(waits):.0f} ms")
+        print("  latency meanwhile: p99 {:.1f}, max {:.1f} ms".format(*np.percentile(probe.latencies(), [99, 100])))
+
+        cost = convert.to_learned_cost(CostMap(rng.uniform(0.9, 1.1, (1, 250, 150)), 0.2, warehouse.origin))
+        for name, topic in (("cost", topics.LEARNED_COST), ("map", topics.MAP)):
+            probe.answers.clear()
+            for k in range(20):
+                warehouse.cells[0, k] ^= 100
+                grid = convert.to_grid(header, warehouse.cells, warehouse.resolution, warehouse.origin)
+                if probe.reports["controller"]["mode"] == "arrived":
+                    probe.set_goal(*tasks[k][0])
+                probe.send(topic, grid if name == "map" else cost)
+                probe.wait(1 + rng.uniform(0, 0.05))
+            print(
+                "  with a new {}: p99 {:.1f}, max {:.1f} ms".format(name, *np.percentile(probe.latencies(), [99, 100]))
+            )
+        print_stolen()
+
+
+def memory(minutes=30):
+    """The warehouse with only the lidar, people and noise, and a new goal whenever the last is reached."""
+    goals = itertools.cycle(goal for _, goal in random_tasks(map_file("warehouse"), 200, seed=1))
+    arguments = f"map:={map_file('warehouse')}", "known_map:=false", "walkers:=6", "odometry_noise:=0.005"
+    with Up("up", "planar", *arguments) as nodes, Probe(watched=()) as probe:
+        ends = collections.Counter()
+
+        def keep_going():
+            if (mode := probe.reports["controller"].get("mode")) in ("idle", "arrived", "failed"):
+                ends[probe.reports["controller"]["message"] if mode == "failed" else mode] += 1
+                probe.set_goal(*next(goals))
+                probe.wait(0.6)
+
+        for minute in range(1, minutes + 1):
+            probe.wait(60, keep_going)
+            sizes = {
+                name: nodes.node(name).memory_info().rss >> 20
+                for name in ("controller", "forecaster", "simulator", "learner")
+            }
+            print(f"minute {minute}: MiB {sizes}", flush=True)
+        print(f"goals: {dict(ends)}; {probe.reports['simulator']['collisions']} contacts")
+
+
 def start_ups():
     start, goal = WAREHOUSE_DETOUR[[0, -1]].tolist()
     start_up()  # Fills the cache.
@@ -147,6 +220,8 @@ PARTS = {
     "start": start_ups,
     "latency": lambda: [latency(training) for training in (False, True)],
     "detour": lambda: [detour(robot, seed) for seed, robot in enumerate(("car", "planar"))],
+    "changes": lambda: [changes(robot) for robot in ("car", "planar")],
+    "memory": memory,
 }
 announce_often()
 for part in sys.argv[1:] or PARTS:

@@ -13,7 +13,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 import rclpy
+from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
@@ -90,6 +92,14 @@ class Probe:
         self.until(answer.done)
         return answer.result()
 
+    def set_parameters(self, **values):
+        client = self.node.create_client(SetParametersAtomically, "controller/set_parameters_atomically")
+        self.until(client.service_is_ready)
+        parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+        answer = client.call_async(SetParametersAtomically.Request(parameters=parameters))
+        self.until(answer.done)
+        return answer.result().result
+
     def positions(self):
         return np.array([convert.from_odometry(message).pose[:2] for message in self.seen["odom"]]).reshape(-1, 2)
 
@@ -100,7 +110,7 @@ class Probe:
         return convert.from_twist(self.seen["cmd_vel"][-1]) if self.seen["cmd_vel"] else None
 
     def _on_diagnostics(self, message):
-        for status in message.status:
+        for status in (s for s in message.status if s.name.startswith(self.node.get_namespace().lstrip("/"))):
             values = {pair.key: pair.value for pair in status.values}
             self.reports[status.name.rpartition("/")[2]] = values | {"message": status.message}
 

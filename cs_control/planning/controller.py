@@ -21,6 +21,8 @@ class Observation:
     guesses: Sequence[np.ndarray] = ()
     """Control sequences worth starting from."""
     forecasts: Forecasts = NOBODY
+    tracker: tuple[np.ndarray, np.ndarray] | None = None
+    """Feedback gains, and the states that they pull toward, whose controls are one more guess."""
 
 
 @dataclass(frozen=True)

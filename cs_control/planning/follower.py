@@ -47,7 +47,8 @@ class _TimedLeg:
             limit = np.full(len(bend), _CORNERING_SHARE * robot.max_turn(0.0) * _SPIN_RADIUS)
             self.accel = _ACCEL_SHARE * robot.max_turn_change * _SPIN_RADIUS
         self.squared_limit = braking_limits(self.along, limit, self.accel)
-        self.table = np.column_stack([poses, bend, np.minimum(clearance, _MOST_MARGIN)])
+        self.planned_clearance = np.minimum(clearance, _MOST_MARGIN)
+        self.table = np.column_stack([poses, bend, self.planned_clearance])
 
     def pace(self, state: np.ndarray) -> float:
         return float(self.gear * state[SPEED] if self.gear else state[TURN] * np.sign(self.table[0, 3]) * _SPIN_RADIUS)
@@ -122,8 +123,9 @@ class Follower:
         self._clear_until, spoiled, before = math.inf, False, 0.0
         for leg in self._legs:
             first, end = np.searchsorted(leg.along + before, [self._progress, self._progress + RANGE])
-            clearance, planned = terrain.clearance(leg.table[first:end]), leg.table[first:end, 4]
-            spoiled |= bool((clearance < planned - 0.04).any())
+            clearance, planned = terrain.clearance(leg.table[first:end]), leg.planned_clearance[first:end]
+            leg.table[first:end, 4] = np.minimum(planned, np.maximum(clearance, terrain.margin))
+            spoiled |= bool((clearance < 0.75 * planned - 0.003).any())
             if len(touching := np.flatnonzero(clearance < np.minimum(terrain.margin, planned - 0.01))):
                 self._clear_until = before + leg.along[first + touching[0]] - _SHORT_OF_BLOCKAGE
                 return True
@@ -144,4 +146,6 @@ class Follower:
         along, pace = schedule(leg.along, leg.squared_limit, *span, start, leg.accel, float(speed_limit), dt, steps)
         rows = interpolate(along, leg.along, leg.table)
         rows[:, YAW] += math.tau * round((state[YAW] - rows[0, YAW]) / math.tau)
-        return Reference(rows[:, :3], leg.gear * pace, rows[:, 3] * pace, rows[:, 4])
+        # The robot may be a little ahead of the schedule, or anywhere behind it, still in a doorway.
+        margin = np.minimum.accumulate(rows[:, 4])[np.minimum(np.arange(steps + 1) + 3, steps)]
+        return Reference(rows[:, :3], leg.gear * pace, rows[:, 3] * pace, margin)

@@ -28,6 +28,8 @@ class Mpc:
             problem.set_grid(name, *observation.grids[name])
 
         guesses = list(observation.guesses)
+        if observation.tracker:
+            guesses.append(problem.rollout(observation.state, None, observation.tracker).controls)
         if self._last:
             padded = np.vstack([self._last.controls, np.zeros_like(self._last.controls[0])])
             guesses.append(interpolate(times[:-1], self._last.times, padded))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cs_control.costs.surroundings import PEOPLE_SLOTS, people_stages
-from cs_control.models.robots import SPEED, TURN, WheeledRobot
+from cs_control.models.robots import SPEED, TURN, YAW, WheeledRobot
 from cs_control.planning.arcs import chase
 from cs_control.planning.controller import Observation
 from cs_control.planning.follower import Reference
@@ -11,6 +11,7 @@ from cs_control.planning.terrain import CELL, Terrain
 from cs_control.world.forecasts import Forecasts
 
 _SWERVE = 0.6  # m sideways, beyond the robot's width
+_STIFFEST, _QUICKEST = 3.0, 3.0  # the rate at which tracking errors die away, per metre and per second
 
 
 def observe(
@@ -34,7 +35,21 @@ def observe(
     }
     grids = {"distance": (terrain.ground.distance, terrain.field.resolution), "learned": (terrain.learned, CELL)}
     guesses = _guesses(robot, state, times[1] - times[0], reference, len(forecasts) > 0)
-    return Observation(state, values, grids, guesses, forecasts)
+    return Observation(state, values, grids, guesses, forecasts, _tracker(robot, times[1] - times[0], reference))
+
+
+def _tracker(robot: WheeledRobot, dt: float, reference: Reference) -> tuple[np.ndarray, np.ndarray]:
+    """Plain path-tracking feedback. Sampling alone is a few centimetres out, which a narrow door does not forgive."""
+    poses, speed = reference.poses[:-1], reference.speed[1:]
+    moving = np.where(speed == 0, 1e-9, speed)
+    turn, per_curvature = robot.turn_for(moving, np.array([reference.yaw_rate[1:], 1e-3 * moving])) * [[1], [1e3]]
+    pole = np.minimum(_STIFFEST, _QUICKEST / np.abs(moving))
+    cos, sin = np.cos(poses[:, YAW]), np.sin(poses[:, YAW])
+    gain = np.zeros((len(speed), 2, 5))  # The change of speed and turn that is wanted within one step.
+    gain[:, 0, 0], gain[:, 0, 1], gain[:, 0, SPEED], gain[:, 1, TURN] = -cos, -sin, -1, -1
+    gain[:, 1, 0], gain[:, 1, 1] = per_curvature * pole**2 * (sin, -cos)
+    gain[:, 1, YAW] = -2 * pole * per_curvature * np.sign(speed) - _QUICKEST * robot.spins * (speed == 0)
+    return gain / dt, np.column_stack([poses, speed, turn])
 
 
 def _guesses(

@@ -97,9 +97,18 @@ class Problem:
         states[0], copied[:] = state, 0.0 if controls is None else controls
         return Trajectory(states, copied, np.empty(len(self.term_names)))
 
-    def rollout(self, state: ArrayLike, controls: ArrayLike | None = None) -> Trajectory:
+    def rollout(
+        self, state: ArrayLike, controls: ArrayLike | None = None, feedback: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> Trajectory:
+        """`feedback` is gains (horizon, controls, states) and the states (horizon, states) that they pull toward."""
         result = self.new_trajectory(state, controls)
-        roll_out(self.compiled(), result.states, result.controls, result.shares, None)
+        if feedback is not None:
+            shapes = (*result.controls.shape, result.states.shape[1]), result.states[1:].shape
+            gain, nominal = (
+                np.array(np.broadcast_to(a, shape), float, order="C") for a, shape in zip(feedback, shapes, strict=True)
+            )
+            feedback = gain, nominal
+        roll_out(self.compiled(), result.states, result.controls, result.shares, feedback)
         return result
 
     def compiled(self) -> tuple:

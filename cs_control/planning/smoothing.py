@@ -3,17 +3,22 @@
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import solveh_banded
-from scipy.ndimage import maximum_filter1d
 
 from cs_control.kernels.jit import jit
 from cs_control.models.robots import WheeledRobot
-from cs_control.planning.terrain import Ground, Terrain, clearance_at
+from cs_control.planning.terrain import Ground, Terrain
+from cs_control.world.distance import distance_at
 from cs_control.world.polyline import arc_length, curvature, resample
+from cs_control.world.pose import wrap
 
 SPACING = 0.05  # m between a smoothed line's poses
-_FINEST = 0.2  # m; detail shorter than this is smoothed away, even in the walls' shape
+_FINEST = 0.2  # m; detail shorter than this is smoothed away
+_LONGEST_STEP = 0.15  # m
+_CLEARANCE_WEIGHT, _LEEWAY_WEIGHT, _BEND_WEIGHT = 0.2, 0.5, 1.0
 _PINNED = 1e6
+_STIFFNESS = (SPACING / _FINEST) ** 4
 
 
 def rounded(points: np.ndarray, leeway: float) -> tuple[np.ndarray, np.ndarray]:
@@ -26,52 +31,72 @@ def rounded(points: np.ndarray, leeway: float) -> tuple[np.ndarray, np.ndarray]:
     if len(rows) > 4:
         pull = np.full(len(rows), (SPACING / np.clip(leeway / 2, 1e-3, _FINEST)) ** 4)
         pull[[0, -1]] = _PINNED
-        shifts = _solve(_bending(np.tile([1.0, 0.0], (len(rows), 1))), pull, -_bending_force(rows[:, :2]))
+        bands = _bending(len(rows))
+        bands[0] += pull
+        shifts = solveh_banded(bands, -_bending_force(np.diff(rows[:, :2], 2, axis=0)), lower=True)
     rows[:, :2] += shifts
     # A corner was cut by more than any one point moved, since the points have also drawn together.
-    return _headed(rows, 1), np.maximum(leeway - 1.5 * maximum_filter1d(np.linalg.norm(shifts, axis=1), 15), 0)
+    return _headed(rows, 1), np.maximum(leeway - 1.5 * _envelope(np.linalg.norm(shifts, axis=1), 5), 0)
 
 
 def smoothed(
     terrain: Terrain, robot: WheeledRobot, rows: np.ndarray, gear: int, leeway: float | np.ndarray
 ) -> np.ndarray:
-    """Rows of (x, y, yaw, ...) moved sideways by at most `leeway`. The poses at both ends stay.
+    """Rows of (x, y, yaw, ...) moved sideways by up to about `leeway`. The poses at both ends stay.
 
-    Nowhere does the result have less clearance, or a tighter bend, than both the original and what the robot needs.
+    Gauss-Newton on the offsets minimises their squared second differences and a weak pull to zero, with stiff
+    penalties for too little clearance, too tight a bend, and too large an offset.
     """
+    if arc_length(rows)[-1] < 8 * SPACING:
+        return rows
+    rows = resample(np.column_stack([rows, np.broadcast_to(leeway, len(rows))]), SPACING)
+    rows, leeway = rows[:, :-1], rows[:, -1]
     top_speed = robot.max_speed if gear > 0 else robot.reverse_speed
-    scale = max(_FINEST, 0.4 / robot.curvature_at(top_speed))
     wanted = terrain.margin + max(0.12, robot.room_for(top_speed))
-    rows = np.column_stack([rows, np.broadcast_to(leeway, len(rows))])
-    for share in (0.6, 0.4):  # Clearance depends on the heading, which the first pass changes.
-        if arc_length(rows)[-1] < 8 * SPACING:
+    tightest = math.inf if robot.spins else (robot.route_curvature + robot.tightest_curvature) / 2
+
+    normals = np.column_stack([-np.sin(rows[:, 2]), np.cos(rows[:, 2])])
+    bands = _bending(len(rows))
+    bands[0] += (SPACING / max(_FINEST, 0.4 / robot.curvature_at(top_speed))) ** 4
+    bands[0, [0, 1, -2, -1]] = _PINNED
+    # Inside a bend the normals meet.
+    bounds = np.minimum(leeway, 0.5 / np.maximum([[-gear], [gear]] * curvature(rows), 1e-9))
+    offsets = np.zeros(len(rows))
+    for step_limit in (_LONGEST_STEP, _LONGEST_STEP, 0.05, 0.02, 0.01):
+        poses = np.ascontiguousarray(_shifted(rows, gear, offsets[:, None] * normals)[:, :3])
+        east, north = np.diff(poses[:, :2], axis=0).T
+        turned = gear * wrap(np.diff(np.arctan2(north, east)))
+        force = _bending_force(SPACING * turned - np.diff(offsets, 2))
+        hinges = _hinges(
+            terrain.ground, poses, normals, offsets, bounds, gear, (terrain.margin - 0.015, wanted), tightest
+        )
+        solution, was_active = offsets, -1
+        for _ in range(30):
+            penalised, pull = bands.copy(), -force
+            if (active := _add_active(hinges, solution, penalised, pull)) == was_active:
+                break
+            solution, was_active = solveh_banded(penalised, pull, lower=True, check_finite=False), active
+        # One share for a whole neighbourhood keeps the step smooth.
+        largest = _envelope(np.abs(solution - offsets), 30)
+        offsets = offsets + (solution - offsets) * step_limit / np.maximum(largest, step_limit)
+        if largest.max() < 2e-3:
             break
-        rows = resample(rows, SPACING)
-        most = share * rows[:, -1]
-        normals = np.column_stack([-np.sin(rows[:, 2]), np.cos(rows[:, 2])])
-        bounds = _corridor(terrain.ground, np.ascontiguousarray(rows[:, :3]), wanted, most)
-        # Inside a bend the normals meet.
-        radius = 0.5 * gear / np.where(np.abs(bend := curvature(rows)) < 1e-9, 1e-9, bend)
-        bounds = np.clip(bounds, np.where(radius < 0, radius, -np.inf), np.where(radius > 0, radius, np.inf))
-        offsets = _least_bending(rows[:, :2], normals, bounds, scale)
-        rows = _moved(terrain, robot, rows, gear, offsets[:, None] * normals)
-    return rows[:, :-1]
+    return _moved(terrain, robot, rows, gear, offsets[:, None] * normals)
 
 
-def _least_bending(points: np.ndarray, normals: np.ndarray, bounds: np.ndarray, scale: float) -> np.ndarray:
-    """Offsets that minimise squared second differences, a weak pull to zero, and a stiff one into `bounds`."""
-    bands, force = _bending(normals), np.sum(normals * _bending_force(points), axis=1)
-    anchor = np.full(len(points), (SPACING / scale) ** 4)
-    anchor[[0, 1, -2, -1]] = _PINNED
-    offsets, stiffness = np.zeros(len(points)), np.zeros(len(points))
-    for _ in range(25):
-        nearest = np.clip(offsets, *bounds)
-        active = (nearest != offsets) * 3 * (SPACING / _FINEST) ** 4
-        if offsets.any() and (active == stiffness).all():
-            break
-        stiffness = active
-        offsets = _solve(bands, anchor + stiffness, stiffness * nearest - force)
-    return offsets
+def _envelope(values: np.ndarray, span: int) -> np.ndarray:
+    """A smooth bound from above: the running maximum over `span` either side, averaged over the same."""
+    highest = sliding_window_view(np.pad(values, 2 * span, "edge"), 2 * span + 1).max(axis=1)
+    return np.convolve(highest, (weights := np.hanning(2 * span + 1)) / weights.sum(), "valid")
+
+
+def _shifted(rows: np.ndarray, gear: int, shifts: np.ndarray) -> np.ndarray:
+    moved = rows.copy()
+    moved[:, :2] += shifts
+    moved = _headed(moved, gear)
+    moved[:, 2] += math.tau * round((rows[0, 2] - moved[0, 2]) / math.tau)
+    moved[[0, -1]] = rows[[0, -1]]
+    return moved
 
 
 def _moved(terrain: Terrain, robot: WheeledRobot, rows: np.ndarray, gear: int, shifts: np.ndarray) -> np.ndarray:
@@ -80,11 +105,7 @@ def _moved(terrain: Terrain, robot: WheeledRobot, rows: np.ndarray, gear: int, s
     tightest = max(robot.tightest_curvature, np.abs(curvature(rows)).max()) if not robot.spins else math.inf
     along = arc_length(rows)
     for fade in (0.5, 0.7, 1.0, 1.5, 2.0):
-        moved = rows.copy()
-        moved[:, :2] += shifts
-        moved = _headed(moved, gear)
-        moved[:, 2] += math.tau * round((rows[0, 2] - moved[0, 2]) / math.tau)
-        moved[[0, -1]] = rows[[0, -1]]
+        moved = _shifted(rows, gear, shifts)
         worse = along[(terrain.clearance(moved) < least) | (np.abs(curvature(moved)) > tightest)]
         if not len(worse):
             return moved
@@ -100,43 +121,101 @@ def _headed(rows: np.ndarray, gear: int) -> np.ndarray:
     return rows
 
 
-def _bending(directions: np.ndarray) -> np.ndarray:
-    """The Hessian of half the squared second differences, in offsets along `directions`, as its lower bands."""
-    ones = np.ones(len(directions) - 2)
-    bands = np.zeros((3, len(directions)))
-    for k, stencil in enumerate(([1, 4, 1], [-2, -2], [1])):
-        bands[k, : len(directions) - k] = np.convolve(ones, stencil)
-        bands[k] *= np.sum(directions * np.roll(directions, -k, axis=0), axis=1)
-    return bands
+def _bending(count: int) -> np.ndarray:
+    """The Hessian of half the squared second differences of `count` values, as its lower bands."""
+    stencils = ([1.0, 4, 1], [-2.0, -2, 0], [1.0, 0, 0])
+    return np.array([np.convolve(np.ones(count - 2), stencil) for stencil in stencils])
 
 
-def _bending_force(points: np.ndarray) -> np.ndarray:
-    return np.diff(np.pad(np.diff(points, 2, axis=0), ((2, 2), (0, 0))), 2, axis=0)
-
-
-def _solve(bands: np.ndarray, diagonal: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.asarray(solveh_banded(np.vstack([bands[0] + diagonal, bands[1:]]), right, lower=True))
+def _bending_force(differences: np.ndarray) -> np.ndarray:
+    """The gradient of the same, from the second differences."""
+    return np.diff(differences, 2, axis=0, prepend=0 * differences[:2], append=0 * differences[:2])
 
 
 @jit
-def _corridor(ground: Ground, poses: np.ndarray, wanted: float, leeways: np.ndarray) -> np.ndarray:
-    """The least and greatest offset to the left that keeps the `wanted` clearance; where none does, the best."""
-    bounds = np.empty((2, len(poses)))
-    for k in range(len(poses)):
-        x, y, yaw = poses[k, 0], poses[k, 1], poses[k, 2]
-        east, north, leeway = -math.sin(yaw), math.cos(yaw), leeways[k]
-        best, room = 0.0, clearance_at(ground, x, y, yaw)
-        for step in (0.02, -0.02, 0.005, -0.005):
-            while room < wanted and abs(best + step) <= leeway:
-                gap = clearance_at(ground, x + east * (best + step), y + north * (best + step), yaw)
-                if gap < room + 0.2 * abs(step):
-                    break
-                best, room = best + step, gap
+def _hinges(
+    ground: Ground,
+    poses: np.ndarray,
+    normals: np.ndarray,
+    offsets: np.ndarray,
+    bounds: np.ndarray,
+    gear: int,
+    room: tuple[float, float],
+    tightest: float,
+) -> np.ndarray:
+    """For each pose, eight affine functions of the offsets before, at and after it, that should not be negative."""
+    hinges = np.zeros((len(poses), 8, 4))
+    for k in range(1, len(poses) - 1):
+        chord = max(math.hypot(poses[k + 1, 0] - poses[k - 1, 0], poses[k + 1, 1] - poses[k - 1, 1]), 1e-3)
+        rows, bend = hinges[k], gear * (poses[k + 1, 2] - poses[k - 1, 2]) / chord
+        _clearance_hinges(ground, poses[k], normals[k], gear / chord, room, rows)
         for side in range(2):
-            offset, gap = best, room
-            # No obstacle can be nearer than the clearance, so a step of that length is safe.
-            while gap > wanted + 0.005 and abs(offset) < leeway:
-                offset = min(max(offset + (2 * side - 1) * (gap - wanted), -leeway), leeway)
-                gap = clearance_at(ground, x + east * offset, y + north * offset, yaw)
-            bounds[side, k] = offset
-    return bounds
+            sign = 2 * side - 1
+            rows[4 + side, 1], rows[4 + side, 3] = (
+                -_LEEWAY_WEIGHT * sign,
+                _LEEWAY_WEIGHT * (bounds[side, k] - sign * offsets[k]),
+            )
+            if tightest < math.inf:
+                scale, m = _BEND_WEIGHT * sign * (2 / chord) ** 2, 6 + side
+                rows[m, 0], rows[m, 1], rows[m, 2], rows[m, 3] = (
+                    -scale,
+                    2 * scale,
+                    -scale,
+                    _BEND_WEIGHT * (tightest - sign * bend),
+                )
+        for m in range(len(rows)):
+            rows[m, 3] -= rows[m, 0] * offsets[k - 1] + rows[m, 1] * offsets[k] + rows[m, 2] * offsets[k + 1]
+    return hinges
+
+
+@jit
+def _clearance_hinges(
+    ground: Ground,
+    pose: np.ndarray,
+    normal: np.ndarray,
+    turn_per_offset: float,
+    room: tuple[float, float],
+    rows: np.ndarray,
+) -> None:
+    """One for the nearest point of each quarter of the outline. Turning moves it too, which lines up a doorway.
+
+    `room` is the clearance at which the penalty is infinite, and that at which it ends. Were it merely quadratic, a
+    doorway would be taken askew, to be through sooner.
+    """
+    none, wanted = room
+    field, cell, cos, sin = ground.distance, ground.resolution, math.cos(pose[2]), math.sin(pose[2])
+    if distance_at(field, cell, pose[0], pose[1]) > ground.reach + wanted + _LONGEST_STEP:
+        return
+    for quarter in range(4):
+        least, x, y = wanted + _LONGEST_STEP, math.nan, math.nan
+        for n in range(len(ground.outline)):
+            ahead, left = ground.outline[n, 0], ground.outline[n, 1]
+            if 2 * int(ahead > 0) + int(left > 0) == quarter:
+                east, north = pose[0] + cos * ahead - sin * left, pose[1] + sin * ahead + cos * left
+                gap = distance_at(field, cell, east, north)
+                if gap < least:
+                    least, x, y = gap, east, north
+        if not math.isnan(x):
+            h, ratio = cell / 4, math.sqrt((wanted - none) / max(least - none, 0.005))
+            slope = _CLEARANCE_WEIGHT * ratio**3 / (2 * h)
+            dx = (distance_at(field, cell, x + h, y) - distance_at(field, cell, x - h, y)) * slope
+            dy = (distance_at(field, cell, x, y + h) - distance_at(field, cell, x, y - h)) * slope
+            by_turning = turn_per_offset * ((x - pose[0]) * dy - (y - pose[1]) * dx)
+            rows[quarter, 0], rows[quarter, 1] = -by_turning, dx * normal[0] + dy * normal[1]
+            rows[quarter, 2], rows[quarter, 3] = by_turning, _CLEARANCE_WEIGHT * 2 * (wanted - none) * (1 - ratio)
+
+
+@jit
+def _add_active(hinges: np.ndarray, offsets: np.ndarray, bands: np.ndarray, pull: np.ndarray) -> int:
+    """Add the squares of the hinges that are negative to the normal equations. Returns a checksum of which they are."""
+    checksum = 0
+    for k in range(1, len(hinges) - 1):
+        for m in range(hinges.shape[1]):
+            row = hinges[k, m]
+            if row[0] * offsets[k - 1] + row[1] * offsets[k] + row[2] * offsets[k + 1] + row[3] < 0:
+                checksum += (8 * k + m) ** 2
+                for i in range(3):
+                    pull[k - 1 + i] -= _STIFFNESS * row[i] * row[3]
+                    for j in range(i, 3):
+                        bands[j - i, k - 1 + i] += _STIFFNESS * row[i] * row[j]
+    return checksum

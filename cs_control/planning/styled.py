@@ -46,7 +46,7 @@ class Styled:
         self._tries += 1
         self._rival.reset()
         guess = observation.guesses[self._tries % len(observation.guesses)]
-        rival = self._rival.act(replace(observation, values=values, guesses=[guess]), time)
+        rival = self._rival.act(replace(observation, values=values, guesses=[guess], tracker=None), time)
         if not sum(rival.shares.values()) < sum(plan.shares.values()) - _WORTH_A_CHANGE:
             return plan
         self._styled, self._rival = self._rival, self._styled

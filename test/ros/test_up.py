@@ -27,10 +27,20 @@ def test_the_demo_ends_by_itself_with_a_picture_and_the_next_command(tmp_path):
     assert Image.open(tmp_path / "demo.png").width > 1000
 
 
-@pytest.mark.parametrize(("scenario", "namespace"), [("car", "/"), ("planar", "/fleet/one")])
-def test_it_drives_and_learns_a_route(tmp_path, scenario, namespace):
-    with up(scenario, tmp_path, **({"namespace": namespace} if namespace != "/" else {})), Probe(namespace) as probe:
+def test_it_drives_and_learns_a_route(tmp_path):
+    with up("car", tmp_path), Probe() as probe:
         stories.it_drives_and_learns_a_route(probe)
+
+
+def test_two_robots_at_once_each_keep_to_their_own_namespace_and_clock(tmp_path):
+    with up("car", tmp_path, namespace="fleet/one", goal="[7,1.2]"), Probe("/fleet/one") as first:
+        first.until_said("controller", mode="driving")
+        with up("planar", tmp_path, namespace="/fleet/two", known_map=False), Probe("/fleet/two") as second:
+            second.until_said("controller", mode="idle")
+            first.set_goal(1.2, 4)
+            stories.drive_to(second, np.array([6, 3.5]))
+            first.until(lambda: np.linalg.norm(first.positions()[-1] - (1.2, 4)) < 0.2)
+            first.until_said("controller", mode="arrived")
 
 
 def test_clicked_and_driven_lessons_survive_a_kill_and_can_be_undone(tmp_path):

@@ -90,7 +90,7 @@ def test_a_lidar_may_be_upside_down_but_not_tilted():
 
 
 def test_a_nav2_recording(data):
-    """The tree agrees with AMCL's own poses, and counts as stopped only in the recording's one real gap."""
+    """The tree agrees with AMCL's own poses, and counts as stopped only in the recording's real gaps."""
     types, tree, poses, stopped = get_typestore(Stores.ROS2_JAZZY), FrameTree(memory=1e3), [], []
 
     def seconds(header):
@@ -113,7 +113,9 @@ def test_a_nav2_recording(data):
                     tree.transform("map", "odom", now=(heard, now))
                 except InputError as error:
                     stopped += [now] * ("stopped" in str(error))
-    assert not stopped or np.ptp(stopped) < 2.5
+    gaps = np.array([953.2, 969.2, 981.7, 1013.5])  # AMCL's, of 0.5 to 3 s; otherwise it repeats every 0.1 s.
+    since = np.array(stopped)[:, None] - gaps
+    assert ((since > 0) & (since < 3.5)).any(axis=1).all() and len(stopped) > 20
 
     errors = []
     for stamp, pose in poses[1:]:  # AMCL stamps the correction that goes with a pose one second ahead.

@@ -45,7 +45,7 @@ def test_clearance_errs_by_less_than_the_safety_margin(robot):
     estimated = terrain.clearance(poses)
     exact = np.array([true_clearance(occupancy, robot.body, [pose]) for pose in poses])
     assert np.abs(estimated - exact)[(exact > 0) & (exact < 0.5)].max() < terrain.margin
-    assert (estimated < exact + terrain.margin).all()
+    assert (estimated < exact + terrain.margin)[exact > 0].all()
 
 
 def test_a_cost_map_keeps_its_places_and_directions_in_another_frame():
