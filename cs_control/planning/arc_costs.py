@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cs_control.kernels.jit import jit
+from cs_control.kernels.jit import jit, jit_in_place
 from cs_control.planning.arcs import along_arc, arc_steps, turn_straight_turn
 from cs_control.planning.terrain import CELL, Ground
 from cs_control.world.distance import distance_at, outline_clearance
@@ -26,7 +26,7 @@ class Rules(NamedTuple):
     cancelled: np.ndarray  # one flag, which another thread may set
 
 
-@jit
+@jit_in_place
 def arc_cost(
     ground: Ground, rules: Rules, pose: tuple, gear: float, distance: float, angle: float, budget: float
 ) -> float:

@@ -8,16 +8,17 @@ import math
 
 import numpy as np
 
-from cs_control.kernels.jit import jit
+from cs_control.kernels.jit import jit, jit_in_place
 from cs_control.planning.arc_costs import Rules, arc_cost, cheapest_dubins
 from cs_control.planning.arcs import along_arc
 from cs_control.planning.terrain import CELL, Ground
+from cs_control.world.distance import distance_at
 
 _HEADINGS = 64
 _MAX_NODES = 3_000_000
 _GREED = 1.15  # The heuristic's weight.
 _SHOT_RANGE = 4.0  # m from the goal within which a Dubins path to it is tried
-_PATIENCE = 1500  # expansions spent on bettering a known route, for each unit of cost that might be saved
+_PATIENCE = 200  # expansions spent on bettering a known route, for each unit of cost that might be saved
 
 _X, _Y, _YAW, _DISTANCE, _ANGLE, _COST, _PARENT = range(7)
 
@@ -65,7 +66,7 @@ def _search(
             break
         node = nodes[index]
         x, y, yaw, cost = node[_X], node[_Y], node[_YAW], node[_COST]
-        if index and cheapest[_bin(x, y, yaw)] < np.float32(cost):
+        if index and cheapest[_bin(ground, x, y, yaw)] < np.float32(cost):
             continue
         waited += best >= 0
         gear = np.sign(node[_DISTANCE]) if index or rules.gear else math.nan
@@ -79,7 +80,7 @@ def _search(
             remaining = _heuristic(ground, cost_to_go, pose[0], pose[1])
             if remaining == math.inf:
                 continue
-            place = _bin(*pose)
+            place = _bin(ground, *pose)
             budget = cheapest[place] - cost if cheapest[place] else math.inf
             step = arc_cost(ground, rules, (x, y, yaw), gear, distance, angle, budget)
             if step < budget:
@@ -90,12 +91,14 @@ def _search(
     return best
 
 
-@jit
-def _bin(x: float, y: float, yaw: float) -> tuple[int, int, int]:
-    return int(y / CELL), int(x / CELL), round(yaw * _HEADINGS / math.tau) % _HEADINGS
+@jit_in_place
+def _bin(ground: Ground, x: float, y: float, yaw: float) -> tuple[int, int, int]:
+    """In the open, poses twice as far apart count as the same, which leaves an eighth as many to search."""
+    mask = ~1 if distance_at(ground.distance, ground.resolution, x, y) > ground.reach + 0.1 else ~0
+    return int(y / CELL) & mask, int(x / CELL) & mask, round(yaw * _HEADINGS / math.tau) % _HEADINGS & mask
 
 
-@jit
+@jit_in_place
 def _heuristic(ground: Ground, cost_to_go: np.ndarray, x: float, y: float) -> float:
     """The cost to go by way of the best of the four nearest cells."""
     row, column = y / CELL - 0.5, x / CELL - 0.5

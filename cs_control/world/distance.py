@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cs_control.kernels.jit import jit
+from cs_control.kernels.jit import jit, jit_in_place
 from cs_control.world.occupancy import OccupancyMap
 
 _POINT_RADIUS = 0.005  # m; interpolating between cells overstates the distance from a point by about this
@@ -69,7 +69,7 @@ def _lower(values: np.ndarray, squares: np.ndarray, bottom: int, left: int, reso
             line[j] = min(line[j], scale * np.sqrt(squares[i, j]) - radius)
 
 
-@jit
+@jit_in_place
 def distance_at(values: np.ndarray, resolution: float, x: float, y: float) -> float:
     rows, columns = values.shape
     row, column = y / resolution - 0.5, x / resolution - 0.5
@@ -81,7 +81,7 @@ def distance_at(values: np.ndarray, resolution: float, x: float, y: float) -> fl
     return lower + (row - i) * (upper - lower)
 
 
-@jit
+@jit_in_place
 def outline_clearance(
     values: np.ndarray, resolution: float, outline: np.ndarray, x: float, y: float, yaw: float
 ) -> float:

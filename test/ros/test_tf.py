@@ -62,7 +62,8 @@ def test_it_drives_by_tf(tmp_path, tf):
     with Up("up", "planar", *arguments), Probe("one") as probe:
         probe.watch(topics.SEEN, topics.FORECASTS)
         robot = Robot(probe, tf)
-        probe.until_said("controller", robot.tick, mode="idle")
+        probe.set_goal(1, 1.2)  # Connecting would otherwise hold the robot's messages up.
+        probe.until_said("controller", robot.tick, mode="arrived")
         probe.set_goal(*robot.odom.to_local((7.5, 1.2)), frame="odom")
         probe.until(lambda: robot.poses[-1].x > 2, meanwhile=robot.tick)
         seen = clouds.points_from_cloud(probe.seen["seen"][-1])
