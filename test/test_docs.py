@@ -1,8 +1,11 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from cs_control.scenarios.config import configure
+from cs_control.scenarios.episode import run_episode
 from cs_control.scenarios.reference import reference_page
 
 ROOT = Path(__file__).parents[1]
@@ -18,6 +21,17 @@ def test_the_python_examples_run(capsys):
     for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(code, names)
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", page)
+
+
+def test_the_robot_pages_files_drive_and_its_plugin_takes_effect(tmp_path):
+    page = (ROOT / "docs/robot.md").read_text()
+    for name, text in re.findall(r"```\w+\n# (my_\S+)\n(.*?)```", page, re.DOTALL):
+        (tmp_path / name).write_text(text)
+    task = {"params_file": tmp_path / "my_robot.yaml", "walkers": 0}
+    plain, own = (run_episode(configure("planar", task | more)) for more in ({}, {"plugin": tmp_path / "my_plugin.py"}))
+    assert plain.success and own.success
+    in_zone = [np.median(rows[np.abs(rows[:, 1] - 10) < 1, 4]) for rows in (plain.trajectory, own.trajectory)]
+    assert in_zone[0] > 0.75 and in_zone[1] < 0.4
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -7,6 +7,7 @@ import numpy as np
 
 from cs_control.costs.cost import Term
 from cs_control.costs.norms import linear
+from cs_control.costs.surroundings import map_position
 from cs_control.models.model import Symbols
 from cs_control.models.robots import WheeledRobot
 from cs_control.world.road import LANE_WIDTH
@@ -35,14 +36,14 @@ def car_stages(cars: np.ndarray, place: np.ndarray) -> np.ndarray:
 
 
 def style_terms(robot: WheeledRobot, style: Style) -> list[Term]:
-    """For `wheeled_model`. The parameter `road_y` is the y of the middle lane."""
+    """For `wheeled_model`. The middle lane is at y = 0 in the map frame."""
     squares, others = np.split(style.weights, [len(SQUARES)])
 
     def of_robot(s: Symbols) -> tuple[ca.SX, ca.SX]:
         cos, sin, speed = ca.cos(s["yaw"]), ca.sin(s["yaw"]), s["speed"]
         sideways = speed * robot.yaw_rate(speed, s[robot.turn_name], ca)
         acceleration = ca.vertcat(s["accel"] * cos - sideways * sin, s["accel"] * sin + sideways * cos)
-        position = ca.vertcat(s["x"], s["y"] - s.parameter("road_y"))
+        position = ca.vertcat(s["x"], map_position(s)[1])
         return features(s, position, speed * ca.vertcat(cos, sin), acceleration)
 
     return [

@@ -15,6 +15,12 @@ PEOPLE_SLOTS = 16
 _PERSONAL_SPACE = 0.15  # m
 
 
+def map_position(s: Symbols) -> tuple[ca.SX, ca.SX]:
+    """The robot's x and y in the map frame. In float32 rollouts they are coarse beyond a few kilometres."""
+    x, y, cos, sin = ca.vertsplit(s.parameter("grid_frame", 4))
+    return x + cos * s["x"] - sin * s["y"], y + sin * s["x"] + cos * s["y"]
+
+
 def _on_body(s: Symbols, ahead: float, left: float) -> tuple[ca.SX, ca.SX]:
     cos, sin = ca.cos(s["yaw"]), ca.sin(s["yaw"])
     return s["x"] + cos * ahead - sin * left, s["y"] + sin * ahead + cos * left

@@ -24,6 +24,7 @@ class Rules(NamedTuple):
     margin: float
     start_margin: float  # holds near the start, where the robot may already be inside `margin`
     cancelled: np.ndarray  # one flag, which another thread may set
+    way: float = 1.0  # -1 while searching from the goal, when every arc will be driven the other way
 
 
 @jit_in_place
@@ -31,7 +32,8 @@ def arc_cost(
     ground: Ground, rules: Rules, pose: tuple, gear: float, distance: float, angle: float, budget: float
 ) -> float:
     """Infinite if the arc is blocked or dearer than `budget`. `gear` is the last arc's, or NaN from rest."""
-    metres = abs(distance) * (_REVERSE_FACTOR if distance < 0 else 1.0)
+    backward = rules.way * distance < 0
+    metres = abs(distance) * (_REVERSE_FACTOR if backward else 1.0)
     metres += _PER_BEND * angle**2 / abs(distance) if distance else _PER_SPIN_RADIAN * abs(angle)
     if abs(np.sign(distance) - gear) > 0:
         metres += _PER_STOP
@@ -41,12 +43,12 @@ def arc_cost(
         gap = distance_at(ground.distance, ground.resolution, x, y)
         if gap <= 0:
             return math.inf
-        layer = round((yaw / math.tau + (distance < 0) / 2) * directions) % directions if directions > 1 else 0
+        layer = round((yaw / math.tau + backward / 2) * directions) % directions if directions > 1 else 0
         total += min(ground.travel_cost[layer, int(y / CELL), int(x / CELL)], 1e3) * metres / steps
         if total >= budget:
             return math.inf
         if gap < ground.reach + _ROOMY:
-            gap = outline_clearance(ground.distance, ground.resolution, ground.outline, x, y, yaw)
+            gap = outline_clearance(ground.distance, ground.resolution, ground.outline, x, y, yaw, _ROOMY)
             near_start = math.hypot(x - rules.start[0], y - rules.start[1]) < 2 * ground.reach
             if gap < (rules.start_margin if near_start else rules.margin):
                 return math.inf

@@ -31,6 +31,22 @@ def sweep(x: float, y: float, yaw: float, distance: float, angle: float) -> np.n
 
 
 @jit
+def followed(state: np.ndarray, speeds: np.ndarray, yaw_rates: np.ndarray, spans: np.ndarray, lag: float) -> np.ndarray:
+    """Rows of (x, y, yaw, speed, yaw rate), from `state` on, of a base that follows each command with a lag."""
+    x, y, yaw, speed, yaw_rate = state[0], state[1], state[2], state[3], state[4]
+    rows = np.empty((len(spans) + 1, 5))
+    for k in range(len(rows)):
+        rows[k, 0], rows[k, 1], rows[k, 2], rows[k, 3], rows[k, 4] = x, y, yaw, speed, yaw_rate
+        if k < len(spans):
+            kept = math.exp(-spans[k] / lag) if lag else 0.0
+            fast, turning, carried = speed - speeds[k], yaw_rate - yaw_rates[k], lag * (1 - kept)
+            distance, angle = speeds[k] * spans[k] + fast * carried, yaw_rates[k] * spans[k] + turning * carried
+            x, y, yaw = along_arc(x, y, yaw, distance, angle)
+            speed, yaw_rate = speeds[k] + fast * kept, yaw_rates[k] + turning * kept
+    return rows
+
+
+@jit
 def chase(value: float, targets: np.ndarray, rate: float, dt: float) -> np.ndarray:
     """The rates of change that bring a speed or turn to each step's target as fast as `rate` allows."""
     changes = np.empty_like(targets)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cs_control.models.robots import SPEED, TURN, YAW, WheeledRobot
+from cs_control.models.robots import SPEED, TURN, YAW
 from cs_control.planning.route import Leg, Route
 from cs_control.planning.schedule import braking_limits, schedule
 from cs_control.planning.seen import RANGE
+from cs_control.planning.settings import Driving
 from cs_control.planning.terrain import Terrain
 from cs_control.world.polyline import arc_length, interpolate
 from cs_control.world.pose import Pose, wrap
@@ -16,6 +17,7 @@ from cs_control.world.pose import Pose, wrap
 _SPIN_RADIUS = 0.3  # m of progress for each radian of a spin
 _ACCEL_SHARE, _CORNERING_SHARE = 0.8, 0.9  # of the robot's limits; the rest is left for corrections
 _MOST_MARGIN = 0.15  # m
+_MOST_CUT = 0.08  # m
 _END_OF_LEG = 0.02  # m
 _SHORT_OF_BLOCKAGE = 0.25  # m
 
@@ -30,7 +32,7 @@ class Reference(NamedTuple):
 
 
 class _TimedLeg:
-    def __init__(self, leg: Leg, robot: WheeledRobot, terrain: Terrain) -> None:
+    def __init__(self, leg: Leg, robot: Driving, terrain: Terrain) -> None:
         self.gear, poses, stations = leg
         self.stations = np.zeros(len(poses)) if stations is None else stations
         turned, clearance = np.diff(poses[:, YAW]), terrain.clearance(poses)
@@ -42,6 +44,9 @@ class _TimedLeg:
                 robot.max_speed if leg.gear > 0 else robot.reverse_speed, robot.speed_within(clearance - terrain.margin)
             )
             limit = np.minimum(limit, _CORNERING_SHARE * robot.cornering_speed(np.abs(bend) + 1e-9))
+            if robot.lag:  # A base that trails cuts a bend by (lag × speed)² × curvature / 2.
+                allowed = np.clip((clearance - terrain.margin) / 2, 0.005, _MOST_CUT)
+                limit = np.minimum(limit, np.sqrt(2 * allowed / (np.abs(bend) + 1e-9)) / robot.lag)
             self.accel = _ACCEL_SHARE * robot.max_accel
         else:
             limit = np.full(len(bend), _CORNERING_SHARE * robot.max_turn(0.0) * _SPIN_RADIUS)
@@ -69,7 +74,7 @@ class _TimedLeg:
 class Follower:
     """Drives one leg at a time, coming to rest at the end of each, and short of anything new that is in the way."""
 
-    def __init__(self, route: Route, robot: WheeledRobot, terrain: Terrain) -> None:
+    def __init__(self, route: Route, robot: Driving, terrain: Terrain) -> None:
         self.route, self.frame = route, terrain.frame
         self._legs = [_TimedLeg(leg, robot, terrain) for leg in route.legs]
         self._progress, self._clear_until = 0.0, math.inf

@@ -11,11 +11,13 @@ import numpy as np
 from cs_control.kernels.jit import jit, jit_in_place
 from cs_control.planning.arc_costs import Rules, arc_cost, cheapest_dubins
 from cs_control.planning.arcs import along_arc
-from cs_control.planning.terrain import CELL, Ground
+from cs_control.planning.dijkstra import MOVES_16, cheapest_paths
+from cs_control.planning.terrain import CELL, Ground, Terrain
 from cs_control.world.distance import distance_at
 
 _HEADINGS = 64
-_MAX_NODES = 3_000_000
+_ATTEMPTS = ((1.0, 40_000), (-1.0, 40_000), (1.0, 300_000), (-1.0, 300_000), (1.0, 3_000_000))  # way, and nodes
+_NOTHING_LEFT, _CUT_SHORT = -1, -2
 _GREED = 1.15  # The heuristic's weight.
 _SHOT_RANGE = 4.0  # m from the goal within which a Dubins path to it is tried
 _PATIENCE = 200  # expansions spent on bettering a known route, for each unit of cost that might be saved
@@ -23,27 +25,41 @@ _PATIENCE = 200  # expansions spent on bettering a known route, for each unit of
 _X, _Y, _YAW, _DISTANCE, _ANGLE, _COST, _PARENT = range(7)
 
 
-def search(
-    ground: Ground, rules: Rules, goal: np.ndarray, cost_to_go: np.ndarray, moves: np.ndarray
-) -> np.ndarray | None:
-    """The arcs, as rows of (distance, angle), from the start to `goal`, whose yaw may be NaN."""
-    # Neither array takes memory until it is written to.
-    nodes, cheapest = np.empty((_MAX_NODES, 7)), np.zeros((*cost_to_go.shape, _HEADINGS), np.float32)
-    ending = np.zeros((3, 2))
-    node = _search(ground, rules, goal, cost_to_go, moves, nodes, cheapest, ending)
-    if node < 0:
+def search(ground: Ground, rules: Rules, goal: np.ndarray, moves: np.ndarray) -> np.ndarray | None:
+    """The arcs, as rows of (distance, angle), from the start to `goal`, whose yaw may be NaN.
+
+    A pose in a tight spot is far easier to leave than to hit, so a search that drags on is also tried from the goal.
+    """
+    if not all(0 <= k < n for k, n in zip(Terrain.cell(rules.start), ground.travel_cost.shape[1:], strict=True)):
         return None
-    arcs = list(ending[::-1])
-    while node > 0:
-        arcs.append(nodes[node, [_DISTANCE, _ANGLE]])
-        node = int(nodes[node, _PARENT])
-    return np.array(arcs[::-1])
+    costs_to_go: dict[float, np.ndarray] = {}
+    exhausted: set[float] = set()
+    for way, most_nodes in _ATTEMPTS[-1:] if math.isnan(goal[2]) else _ATTEMPTS:
+        if way in exhausted:
+            continue
+        root, end = (rules.start, goal) if way > 0 else (goal, rules.start)
+        if way not in costs_to_go:
+            costs_to_go[way] = cheapest_paths(ground.travel_cost, Terrain.cell(end), MOVES_16).cost_to_go
+        # Neither array takes memory until it is written to.
+        nodes, cheapest = np.empty((most_nodes, 7)), np.zeros((*costs_to_go[way].shape, _HEADINGS), np.float32)
+        ending, ruled = np.zeros((3, 2)), rules._replace(way=way, gear=rules.gear * (way > 0))
+        node = _search(ground, ruled, root, end, costs_to_go[way], way * moves, nodes, cheapest, ending)
+        if node >= 0:
+            arcs = list(ending[::-1])
+            while node > 0:
+                arcs.append(nodes[node, [_DISTANCE, _ANGLE]])
+                node = int(nodes[node, _PARENT])
+            return np.array(arcs[::-1]) if way > 0 else -np.array(arcs)
+        if node == _NOTHING_LEFT:
+            exhausted.add(way)
+    return None
 
 
 @jit
 def _search(
     ground: Ground,
     rules: Rules,
+    root: np.ndarray,
     goal: np.ndarray,
     cost_to_go: np.ndarray,
     moves: np.ndarray,
@@ -57,9 +73,9 @@ def _search(
         node[_DISTANCE], node[_ANGLE], node[_COST], node[_PARENT] = distance, angle, cost, parent
 
     # Costs start at 1, since 0 in `cheapest` means unseen.
-    add(0, (rules.start[0], rules.start[1], rules.start[2]), rules.gear, 0.0, 1.0, -1)
+    add(0, (root[0], root[1], root[2]), rules.gear, 0.0, 1.0, -1)
     frontier, count = [(0.0, 0)], 1
-    best, best_cost, waited = -1, math.inf, 0
+    best, best_cost, waited, shots = _NOTHING_LEFT, math.inf, 0, 0
     while frontier and count + len(moves) < len(nodes) and not rules.cancelled[0]:
         estimate, index = heapq.heappop(frontier)
         if waited >= _PATIENCE * min(best_cost - estimate, 25.0):
@@ -70,7 +86,10 @@ def _search(
             continue
         waited += best >= 0
         gear = np.sign(node[_DISTANCE]) if index or rules.gear else math.nan
-        if waited % 4 == 0 and math.hypot(goal[0] - x, goal[1] - y) < _SHOT_RANGE:
+        near = math.hypot(goal[0] - x, goal[1] - y) < max(_SHOT_RANGE, 4 * rules.radii[0])
+        shots += near
+        # Shots are dear, so the more have failed, the fewer are tried.
+        if near and (shots % (4 + shots // 500) == 0 or (best < 0 and shots < 200)):
             rest = cheapest_dubins(ground, rules, (x, y, yaw), gear, goal, math.tau, best_cost - cost, ending)
             if rest < math.inf:  # `ending` has been replaced, even if the sum below rounds to a tie.
                 best, best_cost = index, cost + rest
@@ -88,7 +107,7 @@ def _search(
                 add(count, pose, distance, angle, cost + step, index)
                 heapq.heappush(frontier, (cost + step + _GREED * remaining, count))
                 count += 1
-    return best
+    return _CUT_SHORT if best < 0 and frontier else best
 
 
 @jit_in_place

@@ -30,7 +30,7 @@ def observe(
         "margin": reference.margin[:, None],
         "people": people_stages(forecasts, times, reference.poses[:, :2], robot.body, people_slots),
         "directions": np.array(len(terrain.learned)),
-        "road_y": np.array(-terrain.frame.y),
+        "grid_frame": np.array([*terrain.frame[:2], np.cos(terrain.frame.yaw), np.sin(terrain.frame.yaw)]),
         "max_speed": np.array(speed_limit),
     }
     grids = {"distance": (terrain.ground.distance, terrain.field.resolution), "learned": (terrain.learned, CELL)}

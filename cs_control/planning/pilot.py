@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from cs_control.models.robots import POSE, VELOCITY
+from cs_control.models.robots import VELOCITY
 from cs_control.planning.controller import Controller, Plan
 from cs_control.planning.navigator import Navigator
 from cs_control.planning.observation import observe
-from cs_control.planning.reckoning import MEMORY, Reckoning
+from cs_control.planning.reckoning import MEMORY, Reckoning, unlagged
 from cs_control.planning.settings import Driving
 from cs_control.planning.status import Mode, Status
 from cs_control.planning.stop_check import Moment, StopCheck
@@ -141,7 +141,8 @@ class Pilot:
             return self.stop(fault)
         now = odometry.time + robot.delay + robot.lag
         # Planning starts from the last command, which is smooth, and not from the measured speed.
-        state = np.concatenate([self._reckoning.predicted(terrain.frame, robot.delay, robot.lag), self._velocity])
+        motion = self._reckoning.predicted(terrain.frame, robot.delay, robot.lag)
+        state = np.concatenate([unlagged(motion, robot.lag), self._velocity])
         forecasts = replace(self._forecasts, positions=terrain.frame.to_local(self._forecasts.positions))
         blind = self._clock() - self._forecasts_at > FORECAST_TIMEOUT
         speed_limit = min(robot.max_speed, BLIND_SPEED) if blind else robot.max_speed
@@ -175,7 +176,10 @@ class Pilot:
             min(max(odometry.speed, 0) + slack, speed_limit),
         )
         target[0] = min(max(target[0], slowest), fastest)
-        wanted, moment = robot.approach(self._velocity, target, budget), Moment(state[POSE], now, period, forecasts)
+        wanted, moment = (
+            robot.approach(self._velocity, target, budget),
+            Moment(motion, now - robot.lag, period, forecasts),
+        )
         self._velocity, danger = self._stop_check.checked(robot, moment, self._velocity, wanted, self.plan)
         if danger and self.status.mode is not Mode.FAILED and not self.status.reason.startswith("waiting:"):
             self.status = Status(Mode.CAUTIOUS, f"braking for {danger}")

@@ -1,8 +1,11 @@
 """Where the robot was a moment ago, and where it will be when a new command takes hold."""
 
+import math
 from collections import deque
 
-from cs_control.planning.arcs import along_arc
+import numpy as np
+
+from cs_control.planning.arcs import along_arc, followed
 from cs_control.world.motion import Command, Odometry
 from cs_control.world.pose import Pose
 
@@ -32,20 +35,21 @@ class Reckoning:
         x, y, yaw = state.frame.to_local(state.pose)
         return Pose(*along_arc(x, y, yaw, state.speed * seconds, state.yaw_rate * seconds))
 
-    def predicted(self, frame: Pose, delay: float, lag: float) -> tuple[float, float, float]:
-        """The pose in `frame` that the commands already sent lead to.
-
-        A base that lags ends up `lag` times its present velocity further on, and that point obeys commands at once.
-        """
+    def predicted(self, frame: Pose, delay: float, lag: float) -> np.ndarray:
+        """The pose in `frame`, speed and yaw rate, once the commands that are on their way have been followed."""
         state = self._states[-1]
-        x, y, yaw = frame.to_local(state.pose)
-        pose, end = along_arc(x, y, yaw, state.speed * lag, state.yaw_rate * lag), state.time
-        arcs = []
+        end, commands = state.time, []
         for sent_at, command in reversed(self._sent):
-            if (seconds := end - max(sent_at, state.time - delay)) > 0:
-                arcs.append((command.speed * seconds, command.yaw_rate * seconds))
-            if (end := sent_at) <= state.time - delay:
+            if end <= state.time - delay:
                 break
-        for distance, angle in reversed(arcs):
-            pose = along_arc(*pose, distance, angle)
-        return pose
+            commands.append((*command, end - max(sent_at, state.time - delay)))
+            end = sent_at
+        speeds, yaw_rates, spans = np.array(commands[::-1]).reshape(-1, 3).T.copy()
+        now = np.array([*frame.to_local(state.pose), state.speed, state.yaw_rate])
+        return followed(now, speeds, yaw_rates, spans, float(lag))[-1]
+
+
+def unlagged(motion: np.ndarray, lag: float) -> np.ndarray:
+    """The pose `lag` seconds of the present velocity further on. It answers commands at once, and the base trails it."""
+    x, y, yaw, speed, yaw_rate = motion
+    return np.array([x + lag * speed * math.cos(yaw), y + lag * speed * math.sin(yaw), yaw + lag * yaw_rate])

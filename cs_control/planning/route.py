@@ -13,7 +13,6 @@ from cs_control.models.robots import YAW, WheeledRobot
 from cs_control.planning import hybrid_astar
 from cs_control.planning.arc_costs import Rules
 from cs_control.planning.arcs import sweep
-from cs_control.planning.dijkstra import MOVES_16, cheapest_paths
 from cs_control.planning.shortcuts import shortened
 from cs_control.planning.smoothing import smoothed
 from cs_control.planning.terrain import Terrain
@@ -93,8 +92,7 @@ def find_route(
         start_margin=min(margin, float(terrain.clearance(origin)[0]) - 1e-3),
         cancelled=np.zeros(1, bool) if cancelled is None else cancelled,
     )
-    cost_to_go = cheapest_paths(terrain.ground.travel_cost, terrain.cell(goal), MOVES_16).cost_to_go
-    arcs = hybrid_astar.search(terrain.ground, rules, np.array(goal, float), cost_to_go, _moves(robot))
+    arcs = hybrid_astar.search(terrain.ground, rules, np.array(goal, float), _moves(robot))
     if arcs is None:
         ends = (describe(terrain.frame.to_parent(pose[:2])) for pose in (start, goal))
         raise TaskError("no route from {} to {} that the robot fits through".format(*ends))

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cs_control.kernels.jit import jit
-from cs_control.models.robots import SPEED, TURN, WheeledRobot
-from cs_control.planning.arcs import along_arc, arc_steps, chase
+from cs_control.models.robots import SPEED, TURN, VELOCITY
+from cs_control.planning.arcs import arc_steps, chase, followed
 from cs_control.planning.controller import Plan
+from cs_control.planning.settings import Driving
 from cs_control.planning.surroundings import GAP_TO_PEOPLE, Surroundings
 from cs_control.world.footprint import polygon_distance
 from cs_control.world.forecasts import Forecasts
@@ -26,7 +27,7 @@ class Course(NamedTuple):
 
 
 class Moment(NamedTuple):
-    pose: np.ndarray
+    motion: np.ndarray  # the pose, speed and yaw rate when the command arrives
     time: float
     period: float  # until the next command
     forecasts: Forecasts
@@ -43,7 +44,7 @@ class StopCheck:
         self._escape = None
 
     def checked(
-        self, robot: WheeledRobot, now: Moment, velocity: np.ndarray, wanted: np.ndarray, plan: Plan | None
+        self, robot: Driving, now: Moment, velocity: np.ndarray, wanted: np.ndarray, plan: Plan | None
     ) -> tuple[np.ndarray, str]:
         """The (speed, turn) to command after `velocity`; if that is not `wanted`, also what it is braking for."""
         planned = _course(robot, plan, wanted[0])
@@ -66,14 +67,12 @@ class StopCheck:
         self._escape = course and Course(course.distances - abs(velocity[0]) * now.period, course.curvatures)
         return velocity
 
-    def _hazard(
-        self, robot: WheeledRobot, now: Moment, velocity: np.ndarray, course: Course | None
-    ) -> tuple[str, float]:
+    def _hazard(self, robot: Driving, now: Moment, velocity: np.ndarray, course: Course | None) -> tuple[str, float]:
         """What the robot would come too near by holding `velocity` for one period and then braking, and by how much.
 
         A robot that is already too near something may always move away from it.
         """
-        seconds, poses = _stopping(robot, now.pose, velocity, course, now.period + _BASE_LAG)
+        seconds, poses = _stopping(robot, now.motion, velocity, course, now.period + _BASE_LAG)
         mapped, points, body = self._surroundings.mapped, self._surroundings.points, robot.body
         assert mapped
         clearance = mapped.clearance(poses)
@@ -89,7 +88,7 @@ class StopCheck:
         return ("a person or vehicle", depth) if depth > 0 else ("", 0.0)
 
 
-def _course(robot: WheeledRobot, plan: Plan | None, speed: float) -> Course | None:
+def _course(robot: Driving, plan: Plan | None, speed: float) -> Course | None:
     """The plan's bends, for as long as it keeps going the same way."""
     if plan is None:
         return None
@@ -102,12 +101,13 @@ def _course(robot: WheeledRobot, plan: Plan | None, speed: float) -> Course | No
 
 
 def _stopping(
-    robot: WheeledRobot, pose: np.ndarray, velocity: np.ndarray, course: Course | None, reaction: float
+    robot: Driving, motion: np.ndarray, velocity: np.ndarray, course: Course | None, reaction: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The times and poses of holding `velocity` for `reaction` seconds, then braking along `course` or the same arc."""
     braking, yaw_rate = robot.braking_time(velocity), robot.yaw_rate(*velocity)
     total = reaction + braking
-    steps = max(arc_steps(velocity[0] * total, yaw_rate * total), 2)
+    fastest = np.maximum(np.abs([velocity[0], yaw_rate]), np.abs(motion[VELOCITY]) * (robot.lag > 0))
+    steps = max(arc_steps(*(fastest * total)), 2)
     seconds, dt = np.linspace(0, total, steps + 1), total / steps
     share = np.minimum(1, (total - seconds[1:] + dt / 2) / max(braking, 1e-9))
     speeds, yaw_rates = velocity[0] * share, yaw_rate * share
@@ -117,17 +117,15 @@ def _stopping(
         wanted = np.where(seconds[1:] <= reaction - _BASE_LAG, velocity[1], np.clip(wanted, -limit, limit))
         turns = velocity[1] + dt * np.cumsum(chase(velocity[1], wanted, robot.max_turn_change, dt))
         yaw_rates = robot.yaw_rate(speeds, turns)
-    return seconds, _integrated(pose[0], pose[1], pose[2], speeds * dt, yaw_rates * dt)
-
-
-@jit
-def _integrated(x: float, y: float, yaw: float, distances: np.ndarray, angles: np.ndarray) -> np.ndarray:
-    poses = np.empty((len(distances) + 1, 3))
-    poses[0, 0], poses[0, 1], poses[0, 2] = x, y, yaw
-    for k in range(len(distances)):
-        x, y, yaw = along_arc(x, y, yaw, distances[k], angles[k])
-        poses[k + 1, 0], poses[k + 1, 1], poses[k + 1, 2] = x, y, yaw
-    return poses
+    spans = np.full(steps, dt)
+    if robot.lag:  # The base is still coasting when the commands reach zero.
+        coasting = np.append(np.full(12, robot.lag / 4), 5 * robot.lag)
+        speeds, yaw_rates, spans = (
+            np.append(speeds, 0 * coasting),
+            np.append(yaw_rates, 0 * coasting),
+            np.append(spans, coasting),
+        )
+    return np.append(0, np.cumsum(spans)), followed(motion, speeds, yaw_rates, spans, float(robot.lag))
 
 
 @jit

@@ -38,7 +38,7 @@ class Styled:
 
     def _in_style(self, observation: Observation, time: float) -> Plan:
         values, forecasts = dict(observation.values), observation.forecasts
-        road = np.array([0, values["road_y"]])
+        road = np.array([0, -np.asarray(values["grid_frame"])[1]])
         cars = forecasts.at(time + self._styled.offsets)[0][forecasts.mode == 0]
         values["cars"] = car_stages(cars - road, observation.state[:2] - road)
         plan = self._styled.act(replace(observation, values=values), time)

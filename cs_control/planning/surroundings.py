@@ -11,7 +11,7 @@ from cs_control.planning.jobs import Submit
 from cs_control.planning.seen import RANGE, Seen
 from cs_control.planning.terrain import Terrain
 from cs_control.world.cost_map import CostMap
-from cs_control.world.distance import add_points
+from cs_control.world.distance import VOUCHED, add_points
 from cs_control.world.footprint import Footprint
 from cs_control.world.forecasts import Forecasts
 from cs_control.world.occupancy import OccupancyMap
@@ -135,7 +135,7 @@ class Surroundings:
         self.points = Pose(*frame.to_local(self._odometry_frame)).to_parent(self.seen.points)
         near = self.points[np.abs(self.points - frame.to_local(self._pose[:2])).max(axis=1) < RANGE]
         distance[self._window] = field.values[self._window]
-        self._window = add_points(distance, field.resolution, near, self._footprint.discs[:, 2].max() + 0.2)
+        self._window = add_points(distance, field.resolution, near, max(self._footprint.reach + 0.2, VOUCHED))
 
     def _cover(self, places: np.ndarray, margin: float) -> None:
         """Grow the blank map, if need be, until it holds `margin` around these places."""

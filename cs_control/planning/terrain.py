@@ -70,28 +70,27 @@ class Terrain:
         changed.ground = self.ground._replace(travel_cost=travel_cost)
         return changed
 
-    def cell(self, point: np.ndarray) -> tuple[int, int]:
+    @staticmethod
+    def cell(point: np.ndarray) -> tuple[int, int]:
         return math.floor(point[1] / CELL), math.floor(point[0] / CELL)
 
     def _ground(self, distance: np.ndarray) -> Ground:
         body, resolution = self.footprint, self.field.resolution
         learned = np.ascontiguousarray(self.learned, np.float32)
-        cost = _travel_cost(distance, resolution, learned, body.width / 2, body.inscribed_radius, self.margin)
+        side = float(min(body.corners[:, 1].max(), -body.corners[:, 1].min()))
+        cost = _travel_cost(distance, resolution, learned, side, body.inscribed_radius, self.margin)
         return Ground(distance, resolution, body.outline, body.reach, cost)
 
 
 @jit
-def clearance_at(ground: Ground, x: float, y: float, yaw: float) -> float:
-    """Far from everything it is a lower bound, which is much quicker."""
-    gap = distance_at(ground.distance, ground.resolution, x, y) - ground.reach
-    return gap if gap > COMFORT else outline_clearance(ground.distance, ground.resolution, ground.outline, x, y, yaw)
-
-
-@jit
 def _clearances(ground: Ground, poses: np.ndarray) -> np.ndarray:
+    """Far from everything, each is a lower bound, which is much quicker."""
     result = np.empty(len(poses))
     for k in range(len(poses)):
-        result[k] = clearance_at(ground, poses[k, 0], poses[k, 1], poses[k, 2])
+        x, y, yaw = poses[k, 0], poses[k, 1], poses[k, 2]
+        result[k] = distance_at(ground.distance, ground.resolution, x, y) - ground.reach
+        if result[k] <= COMFORT:
+            result[k] = outline_clearance(ground.distance, ground.resolution, ground.outline, x, y, yaw, math.inf)
     return result
 
 
@@ -104,8 +103,12 @@ def _travel_cost(
         for j in range(learned.shape[2]):
             gap = distance_at(distance, resolution, (j + 0.5) * CELL, (i + 0.5) * CELL)
             near_wall = 1 + 3 * min(max(1 - (gap - side) / COMFORT, 0.0), 1.0) ** 2
-            # Cells are coarse, so one that seems too tight is dear, and only a hopeless one is blocked.
-            tight = math.inf if gap < inscribed - CELL / 2 else 300 * max(margin - 0.04 - (gap - side), 0.0)
+            # A cell that is too narrow to pass through is only dear, since the robot may still back up to a wall.
+            best = gap
+            for k in range(9 if 0 < gap < side + margin else 0):
+                x, y = (j + (k % 3 + 0.5) / 3) * CELL, (i + (k // 3 + 0.5) / 3) * CELL
+                best = max(best, distance_at(distance, resolution, x, y))
+            tight = math.inf if best < inscribed - 0.02 else 200 * min(max((side + margin - best) / 0.02 - 1, 0.0), 1.0)
             for layer in range(len(learned)):
                 cost[layer, i, j] = learned[layer, i, j] * near_wall + tight
     return cost

@@ -82,7 +82,7 @@ def _rehearse(settings: Wheeled, mpc: Mpc) -> None:
     cells = round(side / 0.06) + 1
     navigator.surroundings.set_map(OccupancyMap(np.zeros((cells, cells), np.int8), side / cells))
     navigator.set_goal(goal_pose((0.7 * side, side / 2)))
-    pilot = Pilot(mpc, navigator, mpc.offsets)
+    pilot = Pilot(mpc, navigator, mpc.offsets, clock=lambda: 0.0)
     person = np.zeros(1), np.zeros((1, 1, 2)), np.zeros((1, 1)), np.ones(1), np.ones(1), *np.zeros((2, 1), int)
     pilot.set_forecasts(Forecasts(*person))
     for step in range(5):

@@ -21,7 +21,7 @@ def read_tracks(path: Path) -> list[Track]:
 def read_path(path: Path) -> np.ndarray:
     """Rows of (x, y) in the table's order, or in order of time if it has a `t` column."""
     table = read_table(path, required=("x", "y"))
-    if "t" not in table.names:
+    if "t" not in table.names:  # An `id` is then as likely to number the points as the tracks.
         return np.column_stack([table.numbers("x"), table.numbers("y")])
     first, *others = tracks_of(table, "xy")
     if others:

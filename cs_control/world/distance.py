@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from cs_control.kernels.jit import jit, jit_in_place
+from cs_control.world.footprint import OUTLINE_SPACING
 from cs_control.world.occupancy import OccupancyMap
 
+VOUCHED = 0.4  # m; a field must hold every obstacle this near, though not further ones
 _POINT_RADIUS = 0.005  # m; interpolating between cells overstates the distance from a point by about this
 
 
@@ -83,14 +85,19 @@ def distance_at(values: np.ndarray, resolution: float, x: float, y: float) -> fl
 
 @jit_in_place
 def outline_clearance(
-    values: np.ndarray, resolution: float, outline: np.ndarray, x: float, y: float, yaw: float
+    values: np.ndarray, resolution: float, outline: np.ndarray, x: float, y: float, yaw: float, enough: float
 ) -> float:
-    """The least distance to blocked space over the points of `outline`, placed at a pose."""
+    """The least distance to blocked space over the points of `outline`, placed at a pose, or `enough`.
+
+    A point that is far from everything vouches for its neighbours, up to `VOUCHED` metres away.
+    """
     cos, sin = math.cos(yaw), math.sin(yaw)
-    least = math.inf
-    for k in range(len(outline)):
+    least, k = enough, 0
+    while k < len(outline):
         ahead, left = outline[k, 0], outline[k, 1]
-        least = min(least, distance_at(values, resolution, x + cos * ahead - sin * left, y + sin * ahead + cos * left))
+        gap = distance_at(values, resolution, x + cos * ahead - sin * left, y + sin * ahead + cos * left)
+        least = min(least, gap)
+        k += max(1, int((min(gap, VOUCHED) - least) / OUTLINE_SPACING))
     return least
 
 

@@ -12,6 +12,7 @@ from cs_control.kernels.jit import jit
 from cs_control.world.polyline import resample
 
 MAX_CORNERS = 64
+OUTLINE_SPACING = 0.03  # m
 _MOST_DISCS = 20
 
 
@@ -80,8 +81,8 @@ class Footprint:
 
     @cached_property
     def outline(self) -> np.ndarray:
-        """The corners, and points at most 3 cm apart between them."""
-        return np.vstack([resample(self.corners[[k - 1, k]], 0.03)[1:] for k in range(len(self.corners))])
+        """The corners, and points between them, in order and at most `OUTLINE_SPACING` apart."""
+        return np.vstack([resample(self.corners[[k - 1, k]], OUTLINE_SPACING)[1:] for k in range(len(self.corners))])
 
     @cached_property
     def discs(self) -> np.ndarray:

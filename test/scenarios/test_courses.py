@@ -92,6 +92,11 @@ def test_reverse_parking(drive, robot):
     assert trajectory[-8, 4] < 0 and reversals(trajectory) <= 3
 
 
+def test_parallel_parking(drive):
+    street = room(8, 3, [(0, 0, 3, 0.55), (4.2, 0, 8, 0.55)])
+    assert reversals(drive("car", street, start=(2, 1.2, 0), goal=(3.43, 0.33, 0), goal_tolerance=0.1)) <= 3
+
+
 _TURNS = np.linspace(0, 2 * np.pi, 200)
 _BEND = np.column_stack([7 + np.sin(_TURNS / 2), 3 - np.cos(_TURNS / 2)])
 PATHS = {
@@ -170,6 +175,13 @@ def test_delay_and_lag_together_round_corners(drive, robot):
     assert (
         furthest_in_order(drive(robot, room(10, 7), path := PATHS["figure of eight"], delay=0.3, lag=0.2), path) < 0.25
     )
+
+
+@both_robots
+def test_a_fast_robot_that_lags_does_not_cut_corners(drive, robot):
+    slalom = room(12, 5, [(3, 0, 3.2, 3), (6, 2, 6.2, 5), (9, 0, 9.2, 3)])
+    trajectory = drive(robot, slalom, start=(1, 1, 1), goal=(11, 1), lag=0.5, max_speed=4)
+    assert true_clearance(slalom, configure(robot, {}).body, trajectory[:, 1:4]) > 0.1
 
 
 @with_and_without_a_map

@@ -2,8 +2,14 @@ import numpy as np
 import pytest
 from support import room, saved, true_clearance
 
-from cs_control.scenarios.config import configure
+from cs_control.errors import InputError
+from cs_control.forecast.constant_velocity import ConstantVelocity
+from cs_control.planning.route import goal_pose
+from cs_control.scenarios.config import HALL_GOAL, HALL_START, configure
 from cs_control.scenarios.episode import run_episode
+from cs_control.scenarios.piloting import make_pilot
+from cs_control.scenarios.staging import make_simulator
+from cs_control.storage.maps import read_map
 from cs_control.storage.tables import write_table
 from cs_control.world.pose import Pose, wrap
 
@@ -76,6 +82,48 @@ def test_a_person_who_will_have_left_costs_no_time(tmp_path):
     alone, passing = (run_episode(configure("car", task | more)) for more in ({}, {"tracks": tmp_path / "p.csv"}))
     assert passing.trajectory[-1, 0] <= alone.trajectory[-1, 0] + 0.2
     assert np.abs(passing.trajectory[:, 2] - 3).max() < 0.15
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        (None, "No such file"),
+        ("x = 1", "neither model"),
+        ("def cost(robot, terms):\n    return 1 / 0", "line 2: ZeroDivisionError"),
+        ("def cost(robot, terms):\n    terms.append(terms[0])", "list of Term"),
+        ("def cost(robot, terms):\n    return [type(terms[0])('a', lambda s: s['sped'])]", "line 2: .*'speed'"),
+        ("import dataclasses\ndef model(robot, model):\n    return dataclasses.replace(model, dt=1)", "same states"),
+    ],
+)
+def test_a_broken_plugin_says_where(tmp_path, code, message):
+    if code:
+        (tmp_path / "own.py").write_text(code)
+    with pytest.raises(InputError, match=f"own.py.*{message}"):
+        run_episode(configure("planar", {"plugin": tmp_path / "own.py"}))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_controller_that_is_held_up_now_and_then_touches_nobody(seed):
+    """As on a busy computer: commands come late and in bursts, and forecasts are a tick old."""
+    settings, rng, forecaster = (
+        configure("car", {"seed": seed, "walkers": 8}),
+        np.random.default_rng(seed),
+        ConstantVelocity(),
+    )
+    pilot, simulator = make_pilot(settings, clock=lambda: 0.0), make_simulator(settings, hall := read_map(settings.map))
+    pilot.surroundings.set_map(hall)
+    held, arrivals = 0, 0
+    while simulator.time < 35:
+        held = held - 1 if held else rng.integers(1, 4) * (rng.random() < 0.05)
+        if not held:
+            simulator.send(pilot.command(simulator.odometry()))
+            pilot.set_scan(simulator.scan())
+        pilot.set_forecasts(forecaster.forecast(simulator.time, simulator.agents()))
+        simulator.step()
+        if pilot.navigator.arrived:
+            arrivals += 1
+            pilot.navigator.set_goal(goal_pose([HALL_GOAL, HALL_START][arrivals % 2]))
+    assert arrivals >= 2 and not simulator.collisions
 
 
 def test_a_seed_repeats_an_episode():

@@ -1,7 +1,7 @@
 import pytest
 
 from cs_control.errors import InputError
-from cs_control.storage.tracks import read_tracks
+from cs_control.storage.tracks import read_path, read_tracks
 
 EXPECTED = [("2", [0, 0.5], [[1.5, -2], [2.25, 3]]), ("10", [1], [[4, 5]])]
 
@@ -46,3 +46,13 @@ def test_an_unclear_table_names_the_cause(tmp_path, content, message):
 
 def test_a_public_table(data):
     assert len(read_tracks(data / "edinburgh/forum_01jul.csv")) == 1262
+
+
+def test_a_path_is_in_the_tables_order_unless_it_has_times(tmp_path):
+    file = tmp_path / "path.csv"
+    for text in ("# x_m, y_m, width\n3, 1, 9\n0, 2, 9\n", "Y;X;Time\n2;0;1,5\n1;3;0,5\n"):
+        file.write_text(text)
+        assert read_path(file).tolist() == [[3, 1], [0, 2]]
+    file.write_text("t,id,x,y\n0,a,3,1\n0,b,0,2\n")
+    with pytest.raises(InputError, match="2 tracks"):
+        read_path(file)
