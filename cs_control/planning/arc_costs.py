@@ -49,7 +49,7 @@ def arc_cost(
             return math.inf
         if gap < ground.reach + _ROOMY:
             gap = outline_clearance(ground.distance, ground.resolution, ground.outline, x, y, yaw, _ROOMY)
-            near_start = math.hypot(x - rules.start[0], y - rules.start[1]) < 2 * ground.reach
+            near_start = math.hypot(x - rules.start[0], y - rules.start[1]) < 1 + 2 * ground.reach
             if gap < (rules.start_margin if near_start else rules.margin):
                 return math.inf
             total += 4 * max(0.0, 1 - gap / _ROOMY) ** 2 * metres / steps

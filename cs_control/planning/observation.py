@@ -11,7 +11,7 @@ from cs_control.planning.terrain import CELL, Terrain
 from cs_control.world.forecasts import Forecasts
 
 _SWERVE = 0.6  # m sideways, beyond the robot's width
-_STIFFEST, _QUICKEST = 3.0, 3.0  # the rate at which tracking errors die away, per metre and per second
+_STIFFEST, _QUICKEST = 3.0, 2.0  # the rate at which tracking errors die away, per metre and per second
 
 
 def observe(

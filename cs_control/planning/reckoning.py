@@ -7,21 +7,50 @@ import numpy as np
 
 from cs_control.planning.arcs import along_arc, followed
 from cs_control.world.motion import Command, Odometry
-from cs_control.world.pose import Pose
+from cs_control.world.pose import Pose, wrap
 
 MEMORY = 1.0  # s
+_SMOOTHING = np.array([0.6, 0.6, 0.6, 0.2, 0.2])  # s
+
+
+class _Denoiser:
+    """Blends each (x, y, yaw, speed, yaw rate) with what the last predicts, but only as far as its noise explains."""
+
+    def __init__(self, motion: np.ndarray) -> None:
+        self._raw = motion
+        self._surprise, self._variance, self._offset = np.zeros((3, 5))
+
+    def __call__(self, motion: np.ndarray, seconds: float) -> np.ndarray:
+        x, y, yaw, speed, yaw_rate = self._raw
+        distance, angle = (speed + motion[3]) * seconds / 2, (yaw_rate + motion[4]) * seconds / 2
+        surprise = motion - (*along_arc(x, y, yaw, distance, angle), speed, yaw_rate)
+        surprise[2] = wrap(surprise[2])
+        # A steady bias or acceleration cancels from this difference. Noise is in every one, so a single large one, as
+        # from a jump or a sudden turn, may raise the estimate only a little.
+        sample = np.minimum((surprise - self._surprise) ** 2 / 6, 5 * self._variance + 1e-5)
+        self._variance += (sample - self._variance) / 10
+        most = 3 * np.sqrt(self._variance)
+        self._offset = np.minimum(np.maximum(np.exp(-seconds / _SMOOTHING) * (self._offset - surprise), -most), most)
+        self._raw, self._surprise = motion, surprise
+        return np.asarray(motion + self._offset)
 
 
 class Reckoning:
     def __init__(self) -> None:
-        self._states: deque[Odometry] = deque(maxlen=200)
+        self._states: deque[Odometry] = deque(maxlen=200)  # with poses in the odometry's own frame
         self._sent: deque[tuple[float, Command]] = deque(maxlen=200)
+        self._denoised: _Denoiser | None = None
 
     def observe(self, odometry: Odometry) -> None:
-        if self._states and odometry.time < self._states[-1].time:
+        motion = np.array([*odometry.frame.to_local(odometry.pose), odometry.speed, odometry.yaw_rate])
+        if self._denoised and 0 < (seconds := odometry.time - self._states[-1].time) < MEMORY:
+            motion = self._denoised(motion, seconds)
+        else:
+            self._denoised = _Denoiser(motion)
             self._states.clear()
             self._sent.clear()
-        self._states.append(odometry)
+        x, y, yaw, speed, yaw_rate = motion.tolist()
+        self._states.append(Odometry(odometry.time, Pose(x, y, yaw), speed, yaw_rate, odometry.frame))
 
     def send(self, command: Command) -> None:
         """Note the answer to the last state."""
@@ -32,8 +61,7 @@ class Reckoning:
         """In the odometry's own frame, from the state nearest in time."""
         state = min(self._states, key=lambda state: abs(state.time - time))
         seconds = time - state.time
-        x, y, yaw = state.frame.to_local(state.pose)
-        return Pose(*along_arc(x, y, yaw, state.speed * seconds, state.yaw_rate * seconds))
+        return Pose(*along_arc(*state.pose, state.speed * seconds, state.yaw_rate * seconds))
 
     def predicted(self, frame: Pose, delay: float, lag: float) -> np.ndarray:
         """The pose in `frame`, speed and yaw rate, once the commands that are on their way have been followed."""
@@ -45,11 +73,11 @@ class Reckoning:
             commands.append((*command, end - max(sent_at, state.time - delay)))
             end = sent_at
         speeds, yaw_rates, spans = np.array(commands[::-1]).reshape(-1, 3).T.copy()
-        now = np.array([*frame.to_local(state.pose), state.speed, state.yaw_rate])
+        now = np.array([*frame.to_local(state.frame.then(state.pose)), state.speed, state.yaw_rate])
         return followed(now, speeds, yaw_rates, spans, float(lag))[-1]
 
 
 def unlagged(motion: np.ndarray, lag: float) -> np.ndarray:
-    """The pose `lag` seconds of the present velocity further on. It answers commands at once, and the base trails it."""
+    """The pose `lag` seconds of the present velocity further on. It answers commands at once; the base trails it."""
     x, y, yaw, speed, yaw_rate = motion
     return np.array([x + lag * speed * math.cos(yaw), y + lag * speed * math.sin(yaw), yaw + lag * yaw_rate])

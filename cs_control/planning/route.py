@@ -83,16 +83,16 @@ def find_route(
     check_goal(terrain, goal)
     origin = np.array(start[:3], float)
     margin = terrain.margin + 0.002
-    radius = 1 / robot.route_curvature
+    radius, room = 1 / robot.route_curvature, float(terrain.clearance(origin)[0])
     rules = Rules(
         start=origin,
         gear=float(lead.gear if lead and len(lead.poses) > 1 else 0),
         radii=np.array([radius, 3 * radius, 0.0] if robot.spins else [radius, 3 * radius]),
         margin=margin,
-        start_margin=min(margin, float(terrain.clearance(origin)[0]) - 1e-3),
+        start_margin=min(margin, room - 0.004),
         cancelled=np.zeros(1, bool) if cancelled is None else cancelled,
     )
-    arcs = hybrid_astar.search(terrain.ground, rules, np.array(goal, float), _moves(robot))
+    arcs = hybrid_astar.search(terrain.ground, rules, np.array(goal, float), _moves(robot, gentle=room < margin + 0.03))
     if arcs is None:
         ends = (describe(terrain.frame.to_parent(pose[:2])) for pose in (start, goal))
         raise TaskError("no route from {} to {} that the robot fits through".format(*ends))
@@ -120,11 +120,13 @@ def joined(legs: Sequence[Leg]) -> Route:
     return Route(runs or [Leg(1, legs[-1].poses[[-1, -1]])])
 
 
-def _moves(robot: WheeledRobot) -> np.ndarray:
+def _moves(robot: WheeledRobot, *, gentle: bool) -> np.ndarray:
     step = max(0.25, robot.body.length / 3)
     bend = step * robot.route_curvature
     moves = [(step, share * bend) for share in (0, 0.3, -0.3, 0.6, -0.6, 1, -1)]
     moves += [(-step, share * bend) for share in (0, 1, -1)]
+    if gentle:  # Alongside a wall, any sharper turn would swing an end of the body into it.
+        moves += [(gear * 3 * step, side * 0.02 * step / robot.body.reach**2) for gear in (1, -1) for side in (1, -1)]
     if robot.spins:
         return np.array([*moves, (0, math.pi / 12), (0, -math.pi / 12)])
     # Short, full-lock moves turn a car round where there is little room.

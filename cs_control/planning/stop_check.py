@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cs_control.kernels.jit import jit
-from cs_control.models.robots import SPEED, TURN, VELOCITY
-from cs_control.planning.arcs import arc_steps, chase, followed
+from cs_control.models.robots import POSE, SPEED, TURN, VELOCITY
+from cs_control.planning.arcs import arc_steps, chase, followed, sweep
 from cs_control.planning.controller import Plan
 from cs_control.planning.settings import Driving
 from cs_control.planning.surroundings import GAP_TO_PEOPLE, Surroundings
@@ -15,7 +15,9 @@ from cs_control.world.footprint import polygon_distance
 from cs_control.world.forecasts import Forecasts
 
 _BASE_LAG = 0.05  # s that any base is assumed to need to follow a command
-_GAP_TO_POINTS = 0.02  # m
+_GAP_TO_POINTS = 0.025  # m
+_SLOW = 0.3  # m/s
+_INCHING, _HAIR = 0.05, 0.004  # m
 _SWERVE = 2.0  # m/s² by which a person may depart from their forecast
 
 
@@ -53,6 +55,13 @@ class StopCheck:
             dangers.append(self._hazard(robot, now, wanted, course)[0])
             if not dangers[-1]:
                 return self._taken(wanted, course, now), ""
+        # Beside a wall a plan often turns away too sharply, which would swing the tail in.
+        for share in (0.3, 0.1, 0.03, 0.0) if 0 < abs(wanted[0]) < _SLOW else ():
+            gentler = robot.approach(velocity, wanted * (1, share), now.period)
+            if not self._hazard(robot, now, gentler, None)[0]:
+                return self._taken(gentler, None, now), dangers[0]
+        if not velocity[0] and not robot.spins:  # Or a car could never steer away from what stopped it.
+            return self._taken(wanted * (0, 1), None, now), dangers[0]
         options = []
         for course in [*(course for course in (planned, self._escape) if course), None]:
             slower = robot.brake(velocity, now.period)
@@ -73,19 +82,37 @@ class StopCheck:
         A robot that is already too near something may always move away from it.
         """
         seconds, poses = _stopping(robot, now.motion, velocity, course, now.period + _BASE_LAG)
-        mapped, points, body = self._surroundings.mapped, self._surroundings.points, robot.body
-        assert mapped
-        clearance = mapped.clearance(poses)
-        depth = min(mapped.margin, clearance[0] - 1e-6) - clearance.min()
-        depth = max(depth, _depth_in_points(body.corners, body.reach, poses, points))
-        if depth > 0:
+        room, body = self._room(robot, poses), robot.body
+        depth = np.max(np.minimum(0, room[:, :1] - 1e-6) - room)
+        if depth > 0 and not (
+            np.abs(poses[:, :2] - poses[0, :2]).max() < _INCHING and self._slips_away(robot, now, velocity)
+        ):
             return "an obstacle", 1 + depth
-        likeliest = now.forecasts.mode == 0
+        likeliest, depth = now.forecasts.mode == 0, 0.0
         if likeliest.any():
             people = np.ascontiguousarray(now.forecasts.at(now.time + np.append(-0.2, seconds))[0][likeliest])
             reach = now.forecasts.radius[likeliest] + GAP_TO_PEOPLE
             depth = _depth_in_people(body.corners, body.reach, poses, seconds, people, reach)
         return ("a person or vehicle", depth) if depth > 0 else ("", 0.0)
+
+    def _room(self, robot: Driving, poses: np.ndarray) -> np.ndarray:
+        """At each pose, the clearance to spare from the map, and from what the lidar has seen."""
+        mapped, points, body = self._surroundings.mapped, self._surroundings.points, robot.body
+        assert mapped
+        from_points = _gaps_to_points(body.corners, body.reach, np.ascontiguousarray(poses), points)
+        return np.array([mapped.clearance(poses) - mapped.margin, from_points - _GAP_TO_POINTS])
+
+    def _slips_away(self, robot: Driving, now: Moment, velocity: np.ndarray) -> bool:
+        """Whether keeping on this arc gets clear, having come only a hair nearer first, as along a wall it must."""
+        yaw_rate = robot.yaw_rate(*velocity)
+        if not (pace := max(abs(velocity[0]), abs(yaw_rate) * robot.body.reach)):
+            return False
+        x, y, yaw = now.motion[POSE]
+        seconds = (3 * robot.body.reach + 4 * _INCHING) / pace
+        room = self._room(robot, sweep(x, y, yaw, velocity[0] * seconds, yaw_rate * seconds))
+        least = np.minimum(room[:, :1], 0)
+        unharmed = np.minimum.accumulate(room, axis=1) > np.maximum(least - _HAIR, -4 * _HAIR)
+        return bool((unharmed & (room >= least)).all(axis=0)[3:].any())
 
 
 def _course(robot: Driving, plan: Plan | None, speed: float) -> Course | None:
@@ -135,17 +162,17 @@ def _gap(corners: np.ndarray, pose: np.ndarray, x: float, y: float) -> float:
 
 
 @jit
-def _depth_in_points(corners: np.ndarray, reach: float, poses: np.ndarray, points: np.ndarray) -> float:
-    depth, near = -math.inf, reach + _GAP_TO_POINTS
-    within = near + np.abs(poses[:, :2] - poses[0, :2]).max()
+def _gaps_to_points(corners: np.ndarray, reach: float, poses: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """From the body at each pose, up to a little over the gap that is needed."""
+    enough = 2 * _GAP_TO_POINTS
+    gaps, within = np.full(len(poses), enough), reach + enough + np.abs(poses[:, :2] - poses[0, :2]).max()
     for i in range(len(points)):
         x, y = points[i, 0], points[i, 1]
         if abs(x - poses[0, 0]) < within and abs(y - poses[0, 1]) < within:
-            allowed = min(_GAP_TO_POINTS, _gap(corners, poses[0], x, y) - 1e-6)
-            for k in range(1, len(poses)):
-                if (x - poses[k, 0]) ** 2 + (y - poses[k, 1]) ** 2 < near**2:
-                    depth = max(depth, allowed - _gap(corners, poses[k], x, y))
-    return depth
+            for k in range(len(poses)):
+                if (x - poses[k, 0]) ** 2 + (y - poses[k, 1]) ** 2 < (reach + enough) ** 2:
+                    gaps[k] = min(gaps[k], _gap(corners, poses[k], x, y))
+    return gaps
 
 
 @jit

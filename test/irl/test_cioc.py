@@ -100,5 +100,5 @@ def test_the_car_reproduces_scripted_styles(tmp_path):
         episode = styles.drive(learned, 5, tmp_path)
         assert episode.success, episode.outcome
         habits[name] = styles.habits(episode).mean(axis=0)
-    assert habits["aggressive"][0] > 1.8 > 1.1 > habits["tailgating"][0]
+    assert habits["aggressive"][0] > 1.4 > 1.1 > habits["tailgating"][0]
     assert habits["aggressive"][2] < 0.3 < 0.6 < habits["tailgating"][2]

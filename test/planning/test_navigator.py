@@ -9,6 +9,7 @@ from support import room, true_clearance
 
 from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.planning.status import Mode
+from cs_control.scenarios.config import configure
 from cs_control.scenarios.piloting import retune
 from cs_control.simulation.crowds import Replay
 from cs_control.simulation.simulator import PERIOD
@@ -74,6 +75,15 @@ def test_stuck_on_something_that_no_sensor_shows_it_backs_off_and_goes_round(rob
     rig = Rig(robot, world=room(14, 6, [(5, 2.7, 5.2, 3.3)]), use_scan=False, max_speed=0.5, goal=(8, 3))
     assert rig.arrives(45)
     assert min(command.speed for command in rig.commands) < -0.2
+
+
+@both_robots
+@pytest.mark.parametrize("known_map", [True, False])
+@pytest.mark.parametrize("yaw", [0, -0.05, -1.57, 3.1])
+def test_a_robot_that_starts_a_hair_from_a_wall_gets_away(robot, known_map, yaw):
+    lowest = Pose(0, 0, yaw).to_parent(configure(robot, {}).body.corners)[:, 1].min()
+    rig = Rig(robot, start=(3, 0.1 - lowest + 0.02, yaw), goal=(6, 2), known_map=known_map)
+    assert rig.arrives(15) and not rig.simulator.collisions
 
 
 def test_stuck_for_good_it_says_so_and_stops():

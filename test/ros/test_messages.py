@@ -20,7 +20,7 @@ def sent(message):
 def test_integers_and_float32_arrive_as_the_same_numbers():
     odometry = Odometry(3, Pose(1, np.float32(2.5), 1), 2, np.int64(-1))
     received = convert.from_odometry(sent(convert.to_odometry(odometry, "map")))
-    assert (received.time, *received.pose, *received[2:]) == pytest.approx((3, 1, 2.5, 1, 2, -1))
+    assert (received.time, *received.pose, *received[2:4]) == pytest.approx((3, 1, 2.5, 1, 2, -1))
 
 
 def test_a_map_keeps_its_identity_on_the_wire():

@@ -59,8 +59,9 @@ def test_a_person_can_set_a_goal_and_teach_in_a_browser(page):
 
         page.get_by_role("button", name="Clicks teach a route").click()
         page.get_by_text("Click out a route").wait_for()
-        for x, y in ((3, 3), (5, 9), (1, 1), (15, 9), (17, 3)):
+        for x, y, count in ((3, 3, 1), (5, 9, 2), (1, 1, 3), (15, 9, 3), (17, 3, 4)):
             click(x, y, topics.CLICKED_POINT)
+            probe.until_said("learner", message=f"{count} points clicked")  # Or Undo could overtake the click.
             if x == 1:
                 page.get_by_role("button", name="Undo").click()
                 probe.until_said("learner", message="undid")
