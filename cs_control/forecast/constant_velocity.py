@@ -1,55 +1,36 @@
 """Straight-line forecasts whose spread grows with time."""
 
-from collections import deque
-from collections.abc import Sequence
-
 import numpy as np
 
+from cs_control.forecast.forecaster import NO_CONTEXT, OFFSETS, Context, Scene
 from cs_control.world.forecasts import Forecasts
-from cs_control.world.tracks import Agent
+from cs_control.world.tracks import Track
 
-OFFSETS = 0.4 * np.arange(13)  # s
-_WINDOW = 0.5  # s of history that a velocity is fitted to
-_MEMORY = 0.5  # s that an unseen agent is still forecast for
-_TOP_SPEED = {"person": 8.0}  # m/s; a faster jump means that the id has been reused
+
+def fitted_motion(track: Track, time: float, window: float) -> tuple[np.ndarray, np.ndarray]:
+    """The place at `time`, and the velocity that best fits the last `window` seconds, or at least two points."""
+    first = max(0, min(int(np.searchsorted(track.times, track.times[-1] - window - 1e-6)), len(track.times) - 2))
+    times, points = track.times[first:] - track.times[first:].mean(), track.points[first:] - track.points[-1]
+    velocity = times @ points / max(times @ times, 1e-12)
+    return track.points[-1] + velocity * (time - track.times[-1]), velocity
+
+
+def single_modes(scene: Scene, positions: np.ndarray, spread: np.ndarray) -> Forecasts:
+    """From one path (agents, steps, 2) and spread (agents, steps) for each agent, at `OFFSETS`."""
+    count = len(scene.agents)
+    radii, numbers = np.array([a.radius for a in scene.agents], float), np.array([a.id for a in scene.agents], int)
+    return Forecasts(scene.time + OFFSETS, positions, spread, np.ones(count), radii, numbers, np.zeros(count, int))
 
 
 class ConstantVelocity:
-    def __init__(self) -> None:
-        self._histories: dict[tuple[str, int], deque[tuple[float, Agent]]] = {}
+    """With `moving` false, everyone is taken to stay where they are, as a static obstacle would."""
 
-    def forecast(self, time: float, agents: Sequence[Agent]) -> Forecasts:
-        """Take in what is seen at `time`, and forecast everyone from then."""
-        for agent in agents:
-            self._remember(time, agent)
-        self._histories = {key: h for key, h in self._histories.items() if 0 <= time - h[-1][0] <= _MEMORY}
+    def __init__(self, window: float = 0.5, *, moving: bool = True) -> None:
+        self._window, self._moving = window, moving
 
-        count = len(self._histories)
-        starts, velocities, radii = np.zeros((count, 2)), np.zeros((count, 2)), np.zeros(count)
-        for k, history in enumerate(self._histories.values()):
-            seen = np.array([(seen_at - time, agent.x, agent.y) for seen_at, agent in history])
-            mean = seen.mean(axis=0)
-            centred = seen - mean
-            velocities[k] = centred[:, 0] @ centred[:, 1:] / max(centred[:, 0] @ centred[:, 0], 1e-12)
-            starts[k], radii[k] = seen[-1, 1:] - velocities[k] * seen[-1, 0], history[-1][1].radius
+    def forecast(self, scene: Scene, context: Context = NO_CONTEXT) -> Forecasts:
+        motions = np.array([fitted_motion(track, scene.time, self._window) for track in scene.tracks]).reshape(-1, 2, 2)
+        starts, velocities = motions[:, 0], motions[:, 1] * self._moving
         growth = 0.05 + 0.1 * np.linalg.norm(velocities, axis=1)
-        return Forecasts(
-            times=time + OFFSETS,
-            positions=starts[:, None] + OFFSETS[:, None] * velocities[:, None],
-            spread=0.03 + growth[:, None] * OFFSETS,
-            probability=np.ones(count),
-            radius=radii,
-            agent=np.array([number for _, number in self._histories], int),
-            mode=np.zeros(count, int),
-        )
-
-    def _remember(self, time: float, agent: Agent) -> None:
-        history = self._histories.setdefault((agent.kind, agent.id), deque(maxlen=200))
-        if history:
-            seen_at, last = history[-1]
-            reach = 0.5 + _TOP_SPEED.get(agent.kind, 70.0) * (time - seen_at)
-            if time < seen_at or np.hypot(agent.x - last.x, agent.y - last.y) > reach:
-                history.clear()
-        history.append((time, agent))
-        while len(history) > 2 and time - history[0][0] > _WINDOW + 1e-6:
-            history.popleft()
+        positions = starts[:, None] + OFFSETS[:, None] * velocities[:, None]
+        return single_modes(scene, positions, 0.03 + growth[:, None] * OFFSETS)

@@ -1,8 +1,10 @@
 """Where others are expected to be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+
+from cs_control.world.occupancy import OccupancyMap
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +18,10 @@ class Forecasts:
     radius: np.ndarray  # (modes,), of the agent's body
     agent: np.ndarray  # (modes,)
     mode: np.ndarray  # (modes,)
+    goals: np.ndarray = field(default_factory=lambda: np.zeros((0, 5)))
+    """Rows of (agent, x, y, probability, expected metres still to go)."""
+    occupancy: OccupancyMap | None = None
+    """A picture of where people are likely to go, from 0 to 98."""
 
     def __len__(self) -> int:
         return len(self.probability)

@@ -16,6 +16,8 @@ class Agent(NamedTuple):
     y: float
     radius: float = PERSON_RADIUS
     kind: str = "person"
+    label: str = ""
+    """Any discrete context, such as what is being carried."""
 
 
 @dataclass(frozen=True, eq=False)
