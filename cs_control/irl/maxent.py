@@ -33,9 +33,7 @@ def likelihood(cost: np.ndarray, paths: Sequence[np.ndarray], tolerance: float =
     `cost` has shape (1 or 8 directions, rows, columns) and is infinite in blocked cells. Each
     path is rows of (row, column). The gradient is demonstrated minus expected distance travelled.
     """
-    if len(cost) not in (1, 8) or not (((cost >= MIN_COST) & (cost <= MAX_COST)) | (cost == np.inf)).all():
-        raise ValueError(f"the cost needs 1 or 8 directions, and values from {MIN_COST} to {MAX_COST} or infinity")
-    cost = np.ascontiguousarray(cost, float)
+    cost = _checked(cost)
     layers = np.arange(8) % len(cost)
     total, gradient = 0.0, np.zeros(cost.shape)
     starts: dict[Cell, list[np.ndarray]] = defaultdict(list)
@@ -48,22 +46,55 @@ def likelihood(cost: np.ndarray, paths: Sequence[np.ndarray], tolerance: float =
     if not math.isfinite(total):
         raise ValueError("a path crosses a blocked cell")
 
-    # Each move's exp(-cost), by cell, with a border so that every cell has eight neighbours.
-    _, rows, columns = cost.shape
-    weights = np.zeros((rows + 2, columns + 2, 8))
-    weights[1:-1, 1:-1] = np.exp(-cost[..., None] * _LENGTHS[:2]).transpose(1, 2, 0, 3)[..., layers, np.arange(8) % 2]
-    weights, offsets = weights.reshape(-1, 8), MOVES_8 @ (columns + 2, 1)
+    weights = _move_weights(cost)
     for goal, cells in starts.items():
-        order = cheapest_paths(cost, goal).order
-        bordered = order + 2 * (order // columns) + columns + 3
-        rank = np.full(len(weights), len(order), np.uint32)  # Blocked and cut-off cells share one extra rank.
-        rank[bordered] = np.arange(len(order))
-        neighbours, policy, mantissa, exponent = _backward(weights, bordered, rank, offsets, tolerance)
-        origins = rank[(np.array(cells) + 1) @ (columns + 2, 1)]
+        order, rank, (neighbours, policy, mantissa, exponent) = _solve(cost, weights, goal, tolerance)
+        origins = rank[tuple(np.array(cells).T + 1)]
         total += np.sum(np.log(mantissa[origins]) + exponent[origins] * math.log(2))
         travelled = policy @ (_LENGTHS[:, None] * (layers[:, None] == np.arange(len(cost))))
         gradient.reshape(len(cost), -1)[:, order] -= _forward(neighbours, policy, origins, tolerance) * travelled.T
     return float(total), gradient
+
+
+def soft_values(cost: np.ndarray, goals: Sequence[Cell], tolerance: float = 1e-3) -> tuple[np.ndarray, np.ndarray]:
+    """The soft cost to go, -log Z, and the expected cell lengths to go. Both are infinite where there is no path.
+
+    Each is float32, of shape (rows, columns, goals).
+    """
+    cost = _checked(cost)
+    weights = _move_weights(cost)
+    cost_to_go, length = (np.full((*cost.shape[1:], len(goals)), np.inf, np.float32) for _ in range(2))
+    for k, goal in enumerate(goals):
+        order, _, (neighbours, policy, mantissa, exponent) = _solve(cost, weights, goal, tolerance)
+        cost_to_go.reshape(-1, len(goals))[order, k] = -np.log(mantissa[:-1]) - exponent[:-1] * math.log(2)
+        length.reshape(-1, len(goals))[order, k] = _expected_length(neighbours, policy, tolerance)[:-1]
+    return cost_to_go, length
+
+
+def _checked(cost: np.ndarray) -> np.ndarray:
+    if len(cost) not in (1, 8) or not (((cost >= MIN_COST) & (cost <= MAX_COST)) | (cost == np.inf)).all():
+        raise ValueError(f"the cost needs 1 or 8 directions, and values from {MIN_COST} to {MAX_COST} or infinity")
+    return np.ascontiguousarray(cost, float)
+
+
+def _move_weights(cost: np.ndarray) -> np.ndarray:
+    """Each move's exp(-cost), by cell, with a border so that every cell has eight neighbours."""
+    directions, rows, columns = cost.shape
+    layers, weights = np.arange(8) % directions, np.zeros((rows + 2, columns + 2, 8))
+    weights[1:-1, 1:-1] = np.exp(-cost[..., None] * _LENGTHS[:2]).transpose(1, 2, 0, 3)[..., layers, np.arange(8) % 2]
+    return weights.reshape(-1, 8)
+
+
+def _solve(
+    cost: np.ndarray, weights: np.ndarray, goal: Cell, tolerance: float
+) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, ...]]:
+    """The cells in Dijkstra's order, each bordered cell's rank in it, and the backward pass."""
+    columns, order = cost.shape[2], cheapest_paths(cost, goal).order
+    bordered = order + 2 * (order // columns) + columns + 3
+    rank = np.full(len(weights), len(order), np.uint32)  # Blocked and cut-off cells share one extra rank.
+    rank[bordered] = np.arange(len(order))
+    offsets = MOVES_8 @ (columns + 2, 1)
+    return order, rank.reshape(-1, columns + 2), _backward(weights, bordered, rank, offsets, tolerance)
 
 
 @jit
@@ -147,3 +178,17 @@ def _forward(neighbours: np.ndarray, policy: np.ndarray, starts: np.ndarray, tol
                 for m in range(8):
                     waiting[neighbours[s, m]] += mass * policy[s, m]
     return visitation
+
+
+@jit
+def _expected_length(neighbours: np.ndarray, policy: np.ndarray, tolerance: float) -> np.ndarray:
+    length, changing = np.zeros(len(neighbours) + 1), True
+    while changing:
+        changing = False
+        for s in range(1, len(neighbours)):
+            total = 0.0
+            for m in range(8):
+                total += policy[s, m] * (_LENGTHS[m] + length[neighbours[s, m]])
+            changing |= total - length[s] > tolerance * total
+            length[s] = total
+    return length

@@ -1,0 +1,1 @@
+"""Forecasts that first ask where each person is going."""
