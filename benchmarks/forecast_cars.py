@@ -50,10 +50,12 @@ def dut_clips(kind):
 
 
 def argoverse_scenarios():
+    """Each track's ends are dropped: the data's smoothing halves the speed there."""
     scenarios = []
     for table in (read_table(path, ("id",)) for path in sorted(data_file("argoverse2").glob("*.csv"))):
         cars, points = np.array(table.text("kind")) == "vehicle", np.column_stack([table.numbers(n) for n in "xy"])
-        scenarios.append(tracks_by_id(np.array(table.text("id"))[cars], table.numbers("t")[cars], points[cars]))
+        tracks = tracks_by_id(np.array(table.text("id"))[cars], table.numbers("t")[cars], points[cars])
+        scenarios.append([Track(track.id, track.times[9:-6], track.points[9:-6]) for track in tracks])
     return scenarios
 
 
@@ -124,10 +126,12 @@ def scores(forecasts, future):
 def compare(title, recordings, folds, graphs):
     """Cars that have not moved in their past are left out: every model leaves them parked."""
     rows = {name: [] for name in ("constant velocity", "turn rate", *graphs)}
+    sizes = []
     cars = set()
     for training, held_out in folds:
         cut = [(k, w) for k in held_out for track in recordings[k] for w in windows(track, 0.4)]
         tests = [(k, w) for k, w in cut if car_motion(w.past).direction]
+        sizes.append(len(tests))
         cars |= {(k, w.past.id) for k, w in tests}
         for name, found in rows.items():
             started, settings = time.process_time(), graphs.get(name)
@@ -147,23 +151,28 @@ def compare(title, recordings, folds, graphs):
     print(f"| model | {columns} |\n" + "| --- " * 11 + "|")
     for name, found in rows.items():
         *figures, nodes = np.mean(found, axis=0)
-        print(f"| {name} | " + " | ".join(f"{value:.2f}" for value in figures) + f" | {nodes:.0f} |", flush=True)
+        print(f"| {name} | " + " | ".join(f"{value:.2f}" for value in figures) + f" | {nodes:.0f} |")
+    for name, found in rows.items():
+        parts = np.split(np.array(found)[:, 0], np.cumsum(sizes)[:-1])
+        print(f"{name}, ADE by fold: " + ", ".join(f"{part.mean():.2f}" for part in parts))
 
 
 def main():
     graphs = {
-        "mesh grid": {"grow": partial(mesh_graph, step=0.5, cells=6)},
-        "uneven graph": {"grow": partial(uneven_graph, spacing=0.8, merge=0.4)},
+        "mesh grid": {"grow": partial(mesh_graph, step=0.5, cells=4)},
+        "uneven graph": {"grow": partial(uneven_graph, spacing=1.8, merge=0.2)},
         "interval graph": {"grow": interval_graph},
     }
     if validate := "--validate" in sys.argv:
         graphs = {
-            f"mesh {s} {c}": {"grow": partial(mesh_graph, step=s, cells=c)} for s, c in ((0.35, 4), (0.5, 6), (1, 11))
+            f"mesh {s} {c}": {"grow": partial(mesh_graph, step=s, cells=c)}
+            for s, c in ((0.35, 4), (0.5, 4), (0.5, 6), (0.7, 6), (1, 8))
         }
-        for s, m in ((0.8, 0.8), (1.2, 0.4), (1.8, 0.2)):
+        for s, m in ((0.8, 0.8), (1.2, 0.4), (1.8, 0.2), (2.4, 0.2)):
             graphs[f"uneven {s} {m}"] = {"grow": partial(uneven_graph, spacing=s, merge=m)}
         for p, s in ((0, 1), (0, 10), (16, 1), (16, 10), (16, 100)):
             graphs[f"interval {p} {s}"] = {"grow": interval_graph, "places": p, "shrinkage": s}
+    train(dut_clips("veh"))  # Compiles the loops, which would otherwise be timed with the first model.
     for title, recordings in (("DUT", dut_clips("veh")), ("Argoverse 2", argoverse_scenarios())):
         thirds = [list(range(fold, len(recordings), 3)) for fold in range(3)]
         folds = [(thirds[k - 1] + thirds[k - 2], thirds[k]) for k in range(3)]

@@ -48,7 +48,10 @@ for training, held_out in folds:
             met.append(meets(window, car))
 
 rows, clip_of, met = np.array(rows), np.array(clip_of), np.array(met)
-for title, chosen in (("everyone", np.ones_like(met)), (f"within {NEAR:g} m of a moving car", met)):
+groups = {"everyone": np.ones_like(met), f"within {NEAR:g} m of a moving car": met}
+if len(folds) > 1:
+    groups |= {f"{title}, in clips never tuned on": chosen & (clip_of % 3 == 0) for title, chosen in groups.items()}
+for title, chosen in groups.items():
     print(f"\n{title}: {chosen.sum()} windows")
     print("| model | ADE m | FDE m | best ADE m | best FDE m | in 90% region | path NLL |\n" + "| --- " * 7 + "|")
     for name, row in zip(("constant velocity", "without the car", "reaction"), rows[chosen].mean(axis=0), strict=True):

@@ -14,7 +14,7 @@ _WINDOW = 1.0  # s of the past that is fitted
 _NOISE, _USUAL_ACCEL = 0.05, 1.0  # m and m/s², expected before a track shows otherwise
 _MOST_ACCEL, _MOST_CURVATURE = 6.0, 1.5  # m/s², and 1/m for a model car
 _FADE_TIME, _FADE_LENGTH = 1.5, 12.0  # s and m; a turn fades over the shorter, since fast turns are lane changes
-_ACCEL_FADE = 1.0  # s
+ACCEL_FADE = 1.0  # s
 
 
 class Motion(NamedTuple):
@@ -71,12 +71,12 @@ def route(motion: Motion, distances: np.ndarray, bend: float | np.ndarray = 0.0)
 
 def continued(motion: Motion, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Complex places and their spread at `times` since the last sighting."""
-    gain = motion.accel * _ACCEL_FADE
+    gain = motion.accel * ACCEL_FADE
     moving = times
     if motion.speed + gain < 0:
-        moving = np.minimum(times, -_ACCEL_FADE * math.log1p(motion.speed / gain))
-    distances = (motion.speed + gain) * moving + gain * _ACCEL_FADE * np.expm1(-moving / _ACCEL_FADE)
-    wander = 0.02 + 0.2 * math.tanh(motion.speed / 4)
+        moving = np.minimum(times, -ACCEL_FADE * math.log1p(motion.speed / gain))
+    distances = (motion.speed + gain) * moving + gain * ACCEL_FADE * np.expm1(-moving / ACCEL_FADE)
+    wander = 0.1 + 0.3 * math.tanh(motion.speed / 4) if motion.direction else 0.02
     spread = 0.05 + (min(motion.speed_error, 2.0) + 0.02 * motion.speed) * times + wander * times**1.5
     return route(motion, distances), spread
 

@@ -15,7 +15,7 @@ from cs_control.forecast.graph.modes import PACES, SIDES, Modes, bands, fit_spre
 from cs_control.forecast.graph.passes import backward, sample
 from cs_control.forecast.graph.speeds import SpeedGraph, interval_graph
 from cs_control.forecast.graph.windows import training_share, windows
-from cs_control.forecast.turn_rate import Motion, as_points, car_motion, continued, route
+from cs_control.forecast.turn_rate import ACCEL_FADE, Motion, as_points, car_motion, continued, route
 from cs_control.storage.results import Result
 from cs_control.world.forecasts import Forecasts
 from cs_control.world.tracks import Track
@@ -37,7 +37,8 @@ class _Places(NamedTuple):
 
     @classmethod
     def covering(cls, visited: np.ndarray, most: int) -> "_Places":
-        centres, apart = [], np.full(len(visited), np.inf)
+        centres: list[complex] = []
+        apart = np.full(len(visited), np.inf)
         while len(centres) < most and apart.max() > _PLACE_WIDTHS[0]:
             centres.append(visited[apart.argmax()])
             apart = np.minimum(apart, np.abs(visited - centres[-1]))
@@ -80,7 +81,7 @@ class CarGraph:
 
 
 def train(
-    recordings: Sequence[Sequence[Track]], *, places: int = 16, shrinkage: float = 10.0, grow: Grow = interval_graph
+    recordings: Sequence[Sequence[Track]], *, places: int = 16, shrinkage: float = 3.0, grow: Grow = interval_graph
 ) -> Result:
     """Learn from cars' tracks. Up to `places` bumps say where they slow down; use 0 unless all share one map frame."""
     cut = (window for tracks in recordings for track in tracks for window in windows(track, _STRIDE))
@@ -106,9 +107,10 @@ def train(
 def _choice(motion: Motion, edges: SpeedGraph, places: _Places) -> Choice:
     accel = (edges.end_speed - edges.speed) / edges.duration
     middle, speed = edges.time + edges.duration / 2, (edges.speed + edges.end_speed) / 2
-    effort = np.abs(accel)
+    # With no weights the likeliest path is the turn-rate model's, so few demonstrations do little harm.
+    effort = np.abs(accel - motion.accel * np.exp(-middle / ACCEL_FADE))
     habits = [
-        accel**2,
+        effort**2,
         effort,
         effort / (1 + speed),
         effort * np.exp(-middle),
@@ -129,12 +131,9 @@ def _travelled(future: np.ndarray) -> np.ndarray:
 
 
 def _mismatch(edges: SpeedGraph, future: np.ndarray) -> np.ndarray:
-    gone, ends = _travelled(future), edges.time + edges.duration
-    speeds = np.gradient(gone, OFFSETS)
-    expected = np.interp(ends, OFFSETS, gone) + speeds[-1] * np.maximum(ends - OFFSETS[-1], 0)
-    # Merging blurs distance and not speed, so speed counts for more.
-    behind, slower = expected - edges.distance - edges.travel, np.interp(ends, OFFSETS, speeds) - edges.end_speed
-    return ((behind / 4) ** 2 + slower**2) * edges.duration
+    """In speed alone, because merging blurs distance."""
+    speeds = np.interp(edges.time + edges.duration, OFFSETS, np.gradient(_travelled(future), OFFSETS))
+    return (speeds - edges.end_speed) ** 2 * edges.duration
 
 
 def _paces(edges: SpeedGraph, choice: Choice, weights: np.ndarray, times: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ class Choice:
     graph: Graph
     base_cost: np.ndarray  # (edges,), what they cost with no weights, less the log of the controls each stands for
     edge_features: np.ndarray  # (features, edges)
-    node_features: np.ndarray  # (features, nodes), paid on arrival
+    node_features: np.ndarray  # (features, nodes), paid on arrival, so never at the start
 
     def costs(self, weights: np.ndarray) -> np.ndarray:
         count = len(self.edge_features)
@@ -25,11 +25,11 @@ class Choice:
 
     def expected_features(self, policy: np.ndarray) -> np.ndarray:
         edges, nodes = forward(self.graph, policy)
-        return np.concatenate([self.edge_features @ edges, self.node_features @ nodes])
+        return np.concatenate([self.edge_features @ edges, self.node_features[:, 1:] @ nodes[1:]])
 
 
 class Demonstration:
-    """The path with the least `mismatch` (edges,), in square metres, to what was really done.
+    """The path with the least `mismatch` (edges,) to what was really done.
 
     Using the graph's own path leaves the graph a function of the past alone, and keeps the likelihood bounded.
     """

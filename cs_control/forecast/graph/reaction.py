@@ -29,7 +29,7 @@ _MOVES = np.array([complex(ahead, left) for ahead in range(-4, 4) for left in ra
 _WIDEST = 6  # cells to either side
 _LEADS = np.array([-0.6, 0.0, 0.6, 1.5, 3.0])  # s until the initiator is at a place
 _REACHES = np.array([1.0, 2.5])  # m
-_OWN, _SHARED = 15, len(_LEADS) * len(_REACHES) + 4  # features without the initiator, and with it
+_OWN, _SHARED = 15, len(_LEADS) * len(_REACHES) + 3  # features without the initiator, and with it
 _STRIDE, _MOST_WINDOWS, _STALE = 0.8, 1200, 1.0
 
 
@@ -163,8 +163,9 @@ def _encounter(walker: _Walker, course: np.ndarray, drift: np.ndarray) -> np.nda
     nearness = np.exp(-0.5 * (apart.real**2 + apart.imag**2) / _REACHES[:, None, None] ** 2).reshape(-1, len(drift))
     threats = np.exp(-0.5 * (np.abs(gaps[:, 1:]) / _REACHES[-1]) ** 2)
     threat, moving = threats.max(), np.tanh(np.abs(np.diff(course[1])).sum() / _TIMES[-1])
-    answers = [drift.real * moving, np.abs(drift.real) * moving, drift.real, np.abs(drift.imag)]
-    return np.vstack([nearness, threat * np.array(answers)])
+    beside = nearness[list(_LEADS).index(0) * len(_REACHES)]
+    # People walk close by a standing initiator, so of that only its own place counts.
+    return np.vstack([beside, moving * nearness, moving * threat * np.array([drift.real, np.abs(drift)])])
 
 
 def _demonstration(window: Window, plan: Track | None) -> Demonstration:
