@@ -18,8 +18,8 @@ from cs_control.world.tracks import Track
 
 KIND = "goal forecaster"
 SHORTEST = 1.5  # m that an episode must get from its start
-_MEMORY = 8.0  # m
-_TRUST = 1.0  # the power of a trail's likelihood
+_MEMORY = 3.0  # m of trail over which evidence fades
+_TRUST = 1.5  # the power of a trail's likelihood
 _PATIENCE = 10  # episodes in a row beyond the grid's reach, after which it moves to them
 
 

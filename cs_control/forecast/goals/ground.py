@@ -11,10 +11,9 @@ from cs_control.world.cost_map import NEUTRAL, CostMap
 from cs_control.world.distance import DistanceField
 
 _FINEST, _MOST_CELLS = 0.2, 40_000  # m; a large map gets wider cells
-_USUAL_COST = 3.0  # per cell length; much more, and paths keep to the grid's eight directions
+_USUAL_COST = 2.5  # per cell length; much more, and paths keep to the grid's eight directions
 _MOST_GOALS, _APART = 64, 1.5  # m
 _SMALLEST_ROOM = 4.0  # m²
-_INDOORS = 0.1  # the prior of a place to stop at, where an exit's is 1
 _SNAP = 1.0  # m that a given goal may be from open ground
 
 
@@ -29,9 +28,8 @@ class Ground:
         self._relative = np.full((1, *clearance.shape), NEUTRAL)
         if cost:
             layers = cost.sample(self._map.origin, self._centres)
-            self._relative = layers[np.rint(np.arange(8) * len(layers) / 8).astype(int) % len(layers)][
-                : 8 if len(layers) > 1 else 1
-            ]
+            by_move = np.rint(np.arange(8) * len(layers) / 8).astype(int) % len(layers)
+            self._relative = layers[by_move] if len(layers) > 1 else layers
         self._walls = self._near(self._map.occupied, self.cell / 2) & ~self._passable
         open_ended = self._near(self._map.blocked & ~self._map.occupied, 2 * self.cell)
         self._exits = self._passable & open_ended & ~self._near(self._map.occupied, 2 * self.cell)
@@ -58,11 +56,11 @@ class Ground:
         return cells[list(found.values())], np.array(list(found), int)
 
     def candidates(self) -> tuple[np.ndarray, np.ndarray]:
-        """Cells spread over the open ground, more densely at exits and where it is cheap, and a prior over them."""
+        """Cells spread over the open ground, more densely where it is cheap, and a prior over them."""
         regions, _ = label(self._passable, np.ones((3, 3)))
         roomy = self._passable & (np.bincount(regions.ravel())[regions] * self.cell**2 >= _SMALLEST_ROOM)
         cells, places = np.argwhere(roomy), self._centres[roomy] @ (1, 1j)
-        appeal = np.where(self._exits, 1.0, _INDOORS)[roomy] / np.clip(self._relative.min(axis=0)[roomy], 0.25, 4)
+        appeal = 1 / np.clip(self._relative.min(axis=0)[roomy], 0.25, 4)
         chosen: list[int] = []
         gaps = np.abs(places - places.mean()) + _APART if len(cells) else np.zeros(1)
         while len(chosen) < _MOST_GOALS and gaps.max() >= _APART:

@@ -9,8 +9,8 @@ from cs_control.forecast.goals.trails import Episode
 MOST_GOALS, REMEMBERED = 48, 4096
 _MERGE = 1.0  # m
 _SAME_START = 0.7  # m
-_BACK_OFF = 3.0  # episodes that a broader estimate is worth
-_LEAST_UNKNOWN = 0.01
+_BACK_OFF = 20.0  # episodes that a broader estimate is worth
+_LEAST_UNKNOWN = 0.03
 
 
 class Habits:

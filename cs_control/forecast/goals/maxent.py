@@ -18,10 +18,10 @@ from cs_control.world.occupancy import MAX_AREA, OccupancyMap
 
 LONG_STEPS = 25
 MOST_GOALS = 256
-_MEMORY = 2.0  # m
-_TRUST = 1.0  # the power of a trail's likelihood, on cells of `_TRUST_CELL` metres
-_TRUST_CELL = 0.2
-_UNKNOWN = 0.01
+_MEMORY = 1.0  # m of trail over which evidence fades
+_TRUST = 6.0  # the power of a trail's likelihood, for each metre of a cell's width
+_UNKNOWN = 0.01  # the prior of a goal that is not among the candidates
+_FAR = 10.0  # m
 _BLUR = 0.3  # m
 
 
@@ -64,8 +64,11 @@ class MaxEntForecaster:
         if not (self._values and (evidence := self._values.evidence(trail, _MEMORY))):
             return None
         log_likelihood, remaining = evidence
-        trust = _TRUST * self._values.cell / _TRUST_CELL
-        return Belief(posterior(self._prior, np.append(trust * log_likelihood, 0)), remaining)
+        trust = _TRUST * self._values.cell
+        prior = self._prior
+        if self._given is None:  # A guessed place that is near is more likely to be passed than stopped at.
+            prior = prior * np.append(np.where(self._values.exits, 1, np.minimum(remaining / _FAR, 1)), 1)
+        return Belief(posterior(prior, np.append(trust * log_likelihood, 0)), remaining)
 
 
 def _checked(goals: ArrayLike) -> np.ndarray:

@@ -10,10 +10,10 @@ from cs_control.world.polyline import resample
 from cs_control.world.pose import Pose
 
 CELL, MOST_CELLS = 0.5, 128  # m, and along each side
-LEAST, USUAL, MOST = 2.0, 3.5, 8.0  # per cell length
+LEAST, USUAL, MOST = 2.0, 4.0, 8.0  # per cell length
 _MARGIN = 4  # cells
 _BLUR = 1.0  # cells
-_RATE = 10.0
+_RATE = 100.0
 _SETTLED = 10_000  # paths after which steps shrink no further, so that a change of habits is still followed
 
 
@@ -44,7 +44,7 @@ class OnlineCost:
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         cells = self.cells(points)
-        return ((cells >= 0) & (cells < self.weights.shape[1:])).all(axis=1)
+        return np.asarray(((cells >= 0) & (cells < self.weights.shape[1:])).all(axis=1))
 
     def cover(self, points: np.ndarray, *, slide: bool = False) -> bool:
         """Grow to hold `points`, if there is room. With `slide`, make room by forgetting the far side."""

@@ -10,6 +10,7 @@ from cs_control.world.pose import Pose
 
 NO_PATH = 1e9
 """Stands for an infinite value, so that values can be interpolated."""
+_WHIM = 0.05  # the chance that someone changes their mind, so that the way they came says nothing
 _CORNERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
 
@@ -53,7 +54,7 @@ class GoalValues:
         """
         places = self.to_grid(trail)
         cells, weights = self.corners(places)
-        usable = weights.any(axis=1)
+        usable = weights.sum(axis=1) > 0
         if not usable[-1]:
             return None
         rows, columns = cells[..., 0], cells[..., 1]
@@ -73,4 +74,5 @@ class GoalValues:
 def posterior(prior: np.ndarray, log_likelihood: np.ndarray) -> np.ndarray:
     """Both end with an entry for a goal that is not known, which is always possible."""
     odds = prior * np.exp(log_likelihood - log_likelihood.max())
-    return odds / odds.sum()
+    possible = prior * np.isfinite(log_likelihood)
+    return (1 - _WHIM) * odds / odds.sum() + _WHIM * possible / possible.sum()

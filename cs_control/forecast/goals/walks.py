@@ -16,10 +16,10 @@ from cs_control.planning.dijkstra import MOVES_8
 from cs_control.world.forecasts import Forecasts
 
 MODES, MOST_STEPS = 20, 300
-STANDING = 0.25  # m/s
+STANDING = 0.15  # m/s
 _WINDOW = 0.5  # s over which velocity is measured
 _INERTIA = 1.5  # m over which a walker takes up the policy's direction
-_PACE_SPREAD = 0.18  # of the logarithm of speed
+_PACE_SPREAD = 0.25  # of the logarithm of speed
 _ARRIVED = 0.5  # m
 _FASTEST = 70.0  # m/s; this only bounds the work that a tracker's glitch can cause
 _LENGTHS = np.linalg.norm(MOVES_8, axis=1)
@@ -54,7 +54,7 @@ class Walks:
             start, velocity = fitted_motion(track, scene.time, _WINDOW)
             speed = math.hypot(*velocity)
             modes = self._sample(values, belief, start, velocity) if values and belief and speed > STANDING else None
-            growth = 0.05 + (0.1 if modes is None else 0.05) * speed
+            growth = 0.05 + 0.1 * speed
             paths.append((start + self._offsets[:, None] * velocity)[None] if modes is None else modes)
             spreads.append(np.tile(0.03 + growth * self._offsets, (len(paths[-1]), 1)))
             if belief:
@@ -91,7 +91,9 @@ class Walks:
         goals = np.searchsorted(np.cumsum(belief.probability), self._quantiles)
         _walk(*grid, goals, heading, stride * self._paces, self._draws, paths[1:])
         ends = (paths[1:, -1] - first) / self._paces[:, None] @ (1, 1j)
-        central = np.abs(ends[:, None] - ends).sum(axis=1).argmin()
+        # Between the arms of a fork the most central sample is one that stops, which few do.
+        early = (paths[1:, -1] == paths[1:, len(self._offsets) // 2]).all(axis=1)
+        central = np.where(early & (early.mean() < 0.5), np.inf, np.abs(ends[:, None] - ends).sum(axis=1)).argmin()
         _walk(*grid, goals[central : central + 1], heading, np.array([stride]), self._draws[:0], paths[:1])
         paths[:, 0] = place
         return values.to_map(paths)
@@ -117,7 +119,6 @@ def _walk(
         goal, y, x, north, east = goals[k], paths[k, 0, 0], paths[k, 0, 1], heading[0], heading[1]
         parts = int(strides[k] / 0.7) + 1  # Short enough not to skip a cell.
         length = strides[k] / parts
-        turn = 1 - math.exp(-length * cell / _INERTIA)
         i, j = math.floor(y + 0.5), math.floor(x + 0.5)
         steered = goal < len(goal_cells) and cost_to_go[i, j, goal] < NO_PATH
         for step in range(1, paths.shape[1]):
@@ -130,8 +131,9 @@ def _walk(
                 if steered:
                     draw = draws[k, (step * parts + part) % draws.shape[1]] if len(draws) else -1.0
                     up, right, best = _move(cost, cost_to_go, goal, i, j, draw)
-                    # People home in on what is near, and would otherwise circle it.
-                    share = min(max(turn, 2 * length / away), 1.0)
+                    # People turn sooner for a wall ahead, and for a goal that they would otherwise circle.
+                    room = min(away, _clear_ahead(walls, y, x, north, east, 2 * _INERTIA / cell))
+                    share = 1 - math.exp(-2 * length / room)
                     north, east = north + share * (up - north), east + share * (right - east)
                 scale = length / (math.hypot(north, east) + 1e-12)
                 row, column = math.floor(y + scale * north + 0.5), math.floor(x + scale * east + 0.5)
@@ -147,6 +149,16 @@ def _walk(
                     scale = 0.0
                 y, x = y + scale * north, x + scale * east
             paths[k, step, 0], paths[k, step, 1] = y, x
+
+
+@jit_in_place
+def _clear_ahead(walls: np.ndarray, y: float, x: float, north: float, east: float, most: float) -> float:
+    norm = math.hypot(north, east) + 1e-12
+    for reach in range(1, int(most)):
+        row, column = math.floor(y + reach * north / norm + 0.5), math.floor(x + reach * east / norm + 0.5)
+        if 0 <= row < walls.shape[0] and 0 <= column < walls.shape[1] and walls[row, column]:
+            return float(reach)
+    return most
 
 
 @jit_in_place
