@@ -73,7 +73,7 @@ def pooled(parts: Sequence[Scores]) -> Scores:
 
 
 def moments(tracks: Sequence[Track]) -> Iterator[Moment]:
-    """Scenes at recorded times at least a step apart, where anyone can be scored. An agent's id is its track's index."""
+    """Scenes with someone to score, at recorded times at least a step apart. An id is its track's index."""
     numbered = [(k, _strictly_rising(track)) for k, track in enumerate(tracks) if len(track.times)]
     if not numbered:
         return
@@ -83,7 +83,8 @@ def moments(tracks: Sequence[Track]) -> Iterator[Moment]:
     for time in np.unique(np.concatenate([track.times for _, track in numbered])).tolist():
         if time - previous < STEP - _SAME_TIME:
             continue
-        previous, agents, pasts, scored, futures = time, [], [], [], []
+        previous, pasts, scored, futures = time, [], [], []
+        agents: list[Agent] = []
         for k in np.flatnonzero((starts <= time) & (ends >= time - UNSEEN)):
             number, track = numbered[k]
             first, end = track.times.searchsorted((time - MEMORY - _SAME_TIME, time), "right")

@@ -18,7 +18,7 @@ _HELD_OUT = 6  # One track in this many.
 _BACKWARDS = True
 _SCALES = (0.7, 1.6)
 _NOISE = (0.004, 0.08)  # m
-_NOISY, _SHORTENED, _ALONE, _UNMAPPED = 0.3, 0.15, 0.15, 0.5  # shares of the examples
+_ABRUPT, _NOISY, _SHORTENED, _ALONE, _UNMAPPED = 0.03, 0.3, 0.15, 0.15, 0.5  # shares of the examples
 _BALANCE = 0.5  # A recording is drawn from in proportion to this power of its size.
 
 
@@ -60,6 +60,36 @@ def _windows(recordings: Sequence[Recording], purpose: str) -> Windows:
     return Windows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def _log_uniform(bounds: tuple[float, float], count: int, rng: np.random.Generator) -> np.ndarray:
+    return bounds[0] * (bounds[1] / bounds[0]) ** rng.random(count)
+
+
+def _change_abruptly(windows: Windows, rows: np.ndarray, rng: np.random.Generator) -> None:
+    """Recorded people seldom start, stop or turn sharply, but when someone does, the old velocity must be dropped."""
+    own, since = windows.pasts[rows, 0], rng.uniform(1, 4, (len(rows), 1))
+    earlier_step = as_complex(rng.normal(0, 0.35, (len(rows), 1, 2))) * (rng.random(since.shape) < 0.6)
+    newer, older = (np.take_along_axis(own, since.astype(int) + k, axis=1) for k in (0, 1))
+    corner, before = newer + since % 1 * (older - newer), np.arange(1 + PAST) - since
+    windows.pasts[rows, 0] = np.where(before > 0, corner - before * earlier_step, own)
+
+
+def _shorten(windows: Windows, rows: np.ndarray, rng: np.random.Generator) -> None:
+    spans, together = windows.spans, rows[::2]
+    spans[rows, 0] = np.maximum(PAST * rng.random(len(rows)) ** 2 - 0.05, 0)
+    spans[together] = np.minimum(spans[together], spans[together, :1])  # As when a tracker starts.
+    windows.pasts[rows, :, 1] = np.where(spans[rows] == 0, windows.pasts[rows, :, 0], windows.pasts[rows, :, 1])
+
+
+def _add_noise(windows: Windows, rows: np.ndarray, rng: np.random.Generator) -> None:
+    noise, spans = as_complex(rng.standard_normal((*windows.pasts[rows].shape, 2), np.float32)), windows.spans[rows]
+    noise *= _log_uniform(_NOISE, len(rows), rng)[:, None, None]
+    noise[::2, :, 0] *= 2  # Dense tracks are smoothed, which works least well at the newest point.
+    # Part of a step is stretched to a whole one, with its noise; a single point has no velocity at all.
+    noise[..., 1] = np.where(spans == 0, noise[..., 0], noise[..., 1] / np.clip(spans, 0.1, 1))
+    windows.pasts[rows] += noise - noise[:, :1, :1]
+    windows.futures[rows] -= noise[:, 0, :1]
+
+
 class Examples:
     """Each method gives features, and the true futures (examples, 2, steps) in the same frames."""
 
@@ -73,28 +103,17 @@ class Examples:
         return self._described(windows, np.ones((count, 1)), np.zeros((count, 1), bool), np.ones(count, bool))
 
     def varied(self, count: int, rng: np.random.Generator) -> tuple[Features, np.ndarray]:
-        """Turned, mirrored and scaled; some also noisy, just sighted, or without their neighbours or map."""
+        """Turned, mirrored and scaled; some also noisy, abrupt, just sighted, or without their neighbours or map."""
         windows = self._drawn(count, rng)
-        pasts, spans, futures = windows.pasts, windows.spans, windows.futures
         mirrored = rng.random((count, 1)) < 0.5
-        warp = np.exp(rng.uniform(*np.log(_SCALES), (count, 1)) + 2j * np.pi * rng.random((count, 1)))
-        for points in (pasts.reshape(count, -1), futures):
+        warp = _log_uniform(_SCALES, count, rng)[:, None] * np.exp(2j * np.pi * rng.random((count, 1)))
+        for points in (windows.pasts.reshape(count, -1), windows.futures):
             np.conjugate(points, out=points, where=mirrored)
             points *= warp.astype(np.complex64)
-
-        short = np.flatnonzero(rng.random(count) < _SHORTENED)
-        spans[short, 0] = np.maximum(PAST * rng.random(len(short)) ** 2 - 0.05, 0)
-        together = short[::2]  # As when a tracker starts.
-        spans[together] = np.minimum(spans[together], spans[together, :1])
-        spans[rng.random(count) < _ALONE, 1:] = ABSENT
-
-        noisy = np.flatnonzero(rng.random(count) < _NOISY)
-        noise = as_complex(rng.standard_normal((len(noisy), *pasts.shape[1:], 2), np.float32))
-        noise *= np.exp(rng.uniform(*np.log(_NOISE), (len(noisy), 1, 1)))
-        noise[..., 1] /= np.clip(spans[noisy], 0.1, 1)  # Part of a step is stretched to a whole one, with its noise.
-        pasts[noisy] += noise - noise[:, :1, :1]
-        futures[noisy] -= noise[:, 0, :1]
-        pasts[..., 1] = np.where(spans == 0, pasts[..., 0], pasts[..., 1])
+        _change_abruptly(windows, np.flatnonzero(rng.random(count) < _ABRUPT), rng)
+        _shorten(windows, np.flatnonzero(rng.random(count) < _SHORTENED), rng)
+        _add_noise(windows, np.flatnonzero(rng.random(count) < _NOISY), rng)
+        windows.spans[rng.random(count) < _ALONE, 1:] = ABSENT
         return self._described(windows, warp, mirrored, rng.random(count) >= _UNMAPPED)
 
     def _drawn(self, count: int, rng: np.random.Generator) -> Windows:

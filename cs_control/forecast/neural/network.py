@@ -81,7 +81,7 @@ def probabilities(log_odds: np.ndarray) -> np.ndarray:
 
 
 class Neural:
-    """Twenty modes for each agent. Mode 0 is trained to have the least mean error, and need not be the most probable."""
+    """Twenty modes for each agent. Mode 0 is trained for the least mean error, and need not be the most probable."""
 
     def __init__(self, result: Result) -> None:
         shapes = LAYERS | {f"{name}.bias": shape[1:] for name, shape in LAYERS.items()} | {"widening": (1,)}

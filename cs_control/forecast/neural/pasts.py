@@ -61,7 +61,7 @@ def _resampled(times: np.ndarray, points: np.ndarray, ends: np.ndarray, now: flo
 @jit_in_place
 def _smoothed(times: np.ndarray, values: np.ndarray, time: float) -> float:
     """A local straight-line fit where points are dense, and otherwise interpolation."""
-    after = min(np.searchsorted(times, time), len(times) - 1)
+    after = min(int(np.searchsorted(times, time)), len(times) - 1)
     before = after if times[after] <= time else after - 1
     if times[after] - times[before] < _SMOOTHING:
         total = moment = square = level = trend = 0.0
