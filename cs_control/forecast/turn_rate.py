@@ -11,7 +11,8 @@ from cs_control.world.forecasts import Forecasts
 from cs_control.world.tracks import Track
 
 _WINDOW = 1.0  # s of the past that is fitted
-_NOISE, _USUAL_ACCEL = 0.05, 1.0  # m and m/s², expected before a track shows otherwise
+_NOISE, _USUAL_ACCEL = 0.05, 0.5  # m and m/s², expected before a track shows otherwise
+_HIDDEN_WOBBLE = 4.0  # slow noise that the fit absorbs, for each part that it leaves
 _MOST_ACCEL, _MOST_CURVATURE = 6.0, 1.5  # m/s², and 1/m for a model car
 _FADE_TIME, _FADE_LENGTH = 1.5, 12.0  # s and m; a turn fades over the shorter, since fast turns are lane changes
 ACCEL_FADE = 1.0  # s
@@ -41,10 +42,14 @@ def car_motion(track: Track) -> Motion:
         return Motion(places[-1], 0j, speed_error=1.0)
     slope, square_slope, square_mean = line @ offsets / span, line @ square / span, square.sum() / count
     bow, rest = square - square_mean - square_slope * line, offsets - centre - slope * line
-    misfit = max(np.vdot(rest, rest).real - abs(bow @ rest) ** 2 / max(bow @ bow, 1e-18), 0.0)
+    residuals = rest - bow * (bow @ rest) / max(bow @ bow, 1e-18)
+    misfit, roughness = (np.vdot(each, each).real for each in (residuals, np.diff(residuals)))
     freedom = 2 * max(count - 3, 0)
     variance = (misfit + _NOISE**2) / (freedom + 1)
-    accel = bow @ rest / (bow @ bow + variance / _USUAL_ACCEL**2)
+    # A tracker that smooths turns its noise into slow wobbles, most of which the parabola takes for acceleration.
+    alike = min(max(4 * misfit / max(roughness, 1e-18) - 1, 1.0), count)  # sightings that share one error
+    wobble = _HIDDEN_WOBBLE * (alike - 1) * misfit / (freedom + 1)
+    accel = bow @ rest / (bow @ bow + (variance + wobble) / _USUAL_ACCEL**2)
     velocity, speed_error = slope - accel * square_slope, math.sqrt(variance / span)
     place = places[-1] + centre + velocity * (line[0] - times[0]) - accel * square_mean
     jitter = 3.5 * math.sqrt(misfit / max(freedom, 1) / span)

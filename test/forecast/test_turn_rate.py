@@ -58,6 +58,12 @@ def test_noise_is_not_read_as_motion(speed, allowed):
     assert np.linalg.norm(np.array(ends) - [4.8 * speed, 0], axis=1).mean() < allowed
 
 
+def test_a_smoothing_trackers_wobble_is_not_read_as_acceleration():
+    times = np.linspace(-2, 0, 21)
+    tracks = [seen(times, 10 * times + 0.3 * np.sin(5 * times + phase), 0 * times) for phase in range(6)]
+    assert np.mean([abs(car_motion(track).accel) for track in tracks]) < 1  # The wobble's own peaks at 7.5 m/s².
+
+
 def test_one_sighting_and_nobody():
     path, spread = forecast(seen(np.zeros(1), [2.0], [3.0]))
     assert (path == [2, 3]).all() and spread[-1] > 2
