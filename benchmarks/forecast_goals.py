@@ -155,7 +155,7 @@ def darko_on_the_forum():
     for name, chance in rows.items():
         learning.plot(everyone + 1, np.cumsum(chance[everyone, truth]) / (everyone + 1), label=name)
     learning.axvline(TUNED_ON, color="0.6", linestyle=":", label="settings chosen before here")
-    learning.set(xlabel="tracks", ylabel="mean probability of the true exit at half way", ylim=(0, 0.8))
+    learning.set(xlabel="tracks", ylabel="true exit's mean probability, half way", ylim=(0, 0.8))
     curve.plot(count, average, label="DARKO")
     curve.plot(count, np.cumsum(untrained - best) / count, label="no learning")
     curve.set(xlabel="episodes", ylabel="average regret, nats a move", ylim=(0, None))
@@ -249,6 +249,7 @@ def maxent_on_maps():
         axes.set_title(name)
     for label, rows in table.items():
         print(f"mean, {label:30}", np.mean(rows, axis=0).round(2))
+    figure.suptitle("black: seen; dotted: what followed; red: the single forecast; orange: samples")
     save_plot("maxent_forecasts", figure)
 
 

@@ -21,6 +21,7 @@ _WINDOW = 0.5  # s over which velocity is measured
 _INERTIA = 1.5  # m over which a walker takes up the policy's direction
 _PACE_SPREAD = 0.25  # of the logarithm of speed
 _ARRIVED = 0.5  # m
+_UNDECIDED = 0.3  # cells; a mean move this short is that of a fork, where a side must be taken
 _FASTEST = 70.0  # m/s; this only bounds the work that a tracker's glitch can cause
 _LENGTHS = np.linalg.norm(MOVES_8, axis=1)
 
@@ -49,14 +50,13 @@ class Walks:
         self, scene: Scene, values: GoalValues | None, places: np.ndarray, beliefs: Sequence[Belief | None]
     ) -> Forecasts:
         """`places` are the goals in the map frame. Without a belief, or standing, an agent keeps its velocity."""
-        paths, spreads, goals = [np.zeros((0, len(self._offsets), 2))], [np.zeros((0, len(self._offsets)))], []
+        paths, speeds, goals = [np.zeros((0, len(self._offsets), 2))], [], []
         for agent, track, belief in zip(scene.agents, scene.tracks, beliefs, strict=True):
             start, velocity = fitted_motion(track, scene.time, _WINDOW)
             speed = math.hypot(*velocity)
             modes = self._sample(values, belief, start, velocity) if values and belief and speed > STANDING else None
-            growth = 0.05 + 0.1 * speed
             paths.append((start + self._offsets[:, None] * velocity)[None] if modes is None else modes)
-            spreads.append(np.tile(0.03 + growth * self._offsets, (len(paths[-1]), 1)))
+            speeds.append(speed)
             if belief:
                 rows = np.column_stack(
                     [np.full(len(places), agent.id), places, belief.probability[:-1], belief.remaining]
@@ -66,7 +66,7 @@ class Walks:
         return Forecasts(
             scene.time + self._offsets,
             np.concatenate(paths),
-            np.concatenate(spreads),
+            0.03 + (0.05 + 0.1 * np.repeat(speeds, counts))[:, None] * self._offsets,
             np.repeat(1 / counts, counts),
             np.repeat(np.array([agent.radius for agent in scene.agents], float), counts),
             np.repeat(np.array([agent.id for agent in scene.agents], int), counts),
@@ -123,24 +123,25 @@ def _walk(
         steered = goal < len(goal_cells) and cost_to_go[i, j, goal] < NO_PATH
         for step in range(1, paths.shape[1]):
             for part in range(parts):
-                i, j, best = math.floor(y + 0.5), math.floor(x + 0.5), 0
+                i, j = math.floor(y + 0.5), math.floor(x + 0.5)
                 if steered:
-                    away = math.hypot(goal_cells[goal, 0] - y, goal_cells[goal, 1] - x)
+                    away = _norm(goal_cells[goal, 0] - y, goal_cells[goal, 1] - x)
                     if away < max(_ARRIVED / cell, 0.75) * (2 if exits[goal] else 1):
                         steered, length = False, length * exits[goal]
                 if steered:
                     draw = draws[k, (step * parts + part) % draws.shape[1]] if len(draws) else -1.0
-                    up, right, best = _move(cost, cost_to_go, goal, i, j, draw)
+                    up, right, _ = _move(cost, cost_to_go, goal, i, j, draw)
                     # People turn sooner for a wall ahead, and for a goal that they would otherwise circle.
                     room = min(away, _clear_ahead(walls, y, x, north, east, 2 * _INERTIA / cell))
                     share = 1 - math.exp(-2 * length / room)
                     north, east = north + share * (up - north), east + share * (right - east)
-                scale = length / (math.hypot(north, east) + 1e-12)
+                scale = length / (_norm(north, east) + 1e-12)
                 row, column = math.floor(y + scale * north + 0.5), math.floor(x + scale * east + 0.5)
                 inside = 0 <= row < rows and 0 <= column < columns
                 if steered and not (inside and cost_to_go[row, column, goal] < NO_PATH):
+                    best = _move(cost, cost_to_go, goal, i, j, -1.0)[2]
                     north, east = i + MOVES_8[best, 0] - y, j + MOVES_8[best, 1] - x
-                    gap = math.hypot(north, east)
+                    gap = _norm(north, east)
                     north, east, scale = north / gap, east / gap, min(length, gap)
                     row, column = math.floor(y + scale * north + 0.5), math.floor(x + scale * east + 0.5)
                     if not cost_to_go[row, column, goal] < NO_PATH:  # It would clip a corner.
@@ -153,9 +154,10 @@ def _walk(
 
 @jit_in_place
 def _clear_ahead(walls: np.ndarray, y: float, x: float, north: float, east: float, most: float) -> float:
-    norm = math.hypot(north, east) + 1e-12
+    norm = _norm(north, east) + 1e-12
+    north, east = north / norm, east / norm
     for reach in range(1, int(most)):
-        row, column = math.floor(y + reach * north / norm + 0.5), math.floor(x + reach * east / norm + 0.5)
+        row, column = math.floor(y + reach * north + 0.5), math.floor(x + reach * east + 0.5)
         if 0 <= row < walls.shape[0] and 0 <= column < walls.shape[1] and walls[row, column]:
             return float(reach)
     return most
@@ -163,18 +165,24 @@ def _clear_ahead(walls: np.ndarray, y: float, x: float, north: float, east: floa
 
 @jit_in_place
 def _move(cost: np.ndarray, cost_to_go: np.ndarray, goal: int, i: int, j: int, draw: float) -> tuple[float, float, int]:
-    """The policy's move at quantile `draw`, or its mean if that is negative, and its likeliest move."""
+    """The policy's move at quantile `draw`, and its number; for a negative draw, the mean move and the likeliest."""
     up, right, total, most, best = 0.0, 0.0, 0.0, 0.0, -1
     for m in range(8):
         row, column = i + MOVES_8[m, 0], j + MOVES_8[m, 1]
         if 0 <= row < cost.shape[1] and 0 <= column < cost.shape[2] and cost_to_go[row, column, goal] < NO_PATH:
             gain = cost_to_go[i, j, goal] - cost_to_go[row, column, goal]
             chance = math.exp(gain - cost[m % len(cost), i, j] * _LENGTHS[m])
-            if draw < 0:
-                up, right = up + chance * MOVES_8[m, 0], right + chance * MOVES_8[m, 1]
-            elif total <= draw:
-                up, right = float(MOVES_8[m, 0]), float(MOVES_8[m, 1])
-            total += chance
+            up, right, total = up + chance * MOVES_8[m, 0], right + chance * MOVES_8[m, 1], total + chance
+            if 0 <= draw < total:
+                return float(MOVES_8[m, 0]), float(MOVES_8[m, 1]), m
             if chance >= most:
                 most, best = chance, m
+    if _norm(up, right) < _UNDECIDED:
+        up, right = float(MOVES_8[best, 0]), float(MOVES_8[best, 1])
     return up, right, best
+
+
+@jit_in_place
+def _norm(north: float, east: float) -> float:
+    """`math.hypot` guards against overflow, and is slow for it."""
+    return math.sqrt(north * north + east * east)
