@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cs_control.cli import demo, learn, run, up
+from cs_control.cli import demo, forecast, learn, run, up
 from cs_control.errors import report_failures
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 for command in (up.up, run.run, learn.learn, demo.demo):
     app.command()(command)
+app.add_typer(forecast.app, name="forecast")
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import casadi as ca
 
-from cs_control.costs import surroundings, tracking
+from cs_control.costs import people, surroundings, tracking
 from cs_control.costs.cost import Term
 from cs_control.costs.norms import linear, smooth_abs
 from cs_control.costs.weights import NavigationWeights
@@ -12,7 +12,7 @@ from cs_control.models.wheeled import with_run_time_limits
 
 
 def navigation_cost(
-    robot: WheeledRobot, weights: NavigationWeights, people_slots: int = surroundings.PEOPLE_SLOTS
+    robot: WheeledRobot, weights: NavigationWeights, people_slots: int = people.PEOPLE_SLOTS
 ) -> list[Term]:
     body = robot.body
 
@@ -27,6 +27,6 @@ def navigation_cost(
         Term("speed", tracking.speed_error, weights.speed_weight, smooth_abs(0.2)),
         Term("effort", effort, weights.effort_weight, when="running"),
         Term("obstacles", lambda s: surroundings.obstacle_intrusion(s, body), weights.obstacles_weight),
-        Term("people", lambda s: surroundings.people_intrusion(s, body, people_slots), weights.people_weight),
+        Term("people", lambda s: people.people_intrusion(s, body, people_slots), weights.people_weight),
         Term("learned", surroundings.learned_cost, weights.learned_weight, linear),
     ]

@@ -49,7 +49,8 @@ class Histories:
         self._count, self._time = 0, math.nan
 
     def update(self, time: float, agents: Sequence[Agent]) -> Scene:
-        """Take in what is seen at `time`. Someone who is missing is kept for a moment, or for one slow tracker's gap."""
+        """Take in what is seen at `time`. Someone who is missing is kept for a moment."""
+        # A slow tracker's own gap does not end a track.
         patience, self._time = max(UNSEEN, min(1.5 * (time - self._time), MEMORY)), time
         known = {key: past for key, past in self._known.items() if 0 <= time - past.seen_at <= patience}
         for agent in agents:
@@ -61,5 +62,5 @@ class Histories:
                 past = known[key] = _History(agent, self._count)
                 self._count += 1
             past.add(time, agent)
-        self._known = known
+        self._known = known = {key: past for key, past in known.items() if time - past.seen_at <= UNSEEN}
         return Scene(time, [past.agent for past in known.values()], [past.track for past in known.values()])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cs_control.costs.surroundings import PEOPLE_SLOTS, people_stages
+from cs_control.costs.people import PEOPLE_SLOTS, people_stages
 from cs_control.models.robots import SPEED, TURN, YAW, WheeledRobot
 from cs_control.planning.arcs import chase
 from cs_control.planning.controller import Observation

@@ -105,7 +105,7 @@ class Pilot:
 
     def command(self, odometry: Odometry) -> Command | None:
         """The answer to a new state; None to one whose stamp has hardly moved on from the last."""
-        if not np.isfinite([odometry.time, *odometry.pose, odometry.speed, odometry.yaw_rate]).all():
+        if not odometry.is_finite:
             return self.refuse("the odometry holds a NaN or infinite value")
         previous = self._odometry
         if previous and 0 <= odometry.time - previous.time < _SHORTEST_PERIOD:

@@ -13,12 +13,16 @@ from cs_control.planning.settings import Driving
 from cs_control.planning.surroundings import GAP_TO_PEOPLE, Surroundings
 from cs_control.world.footprint import polygon_distance
 from cs_control.world.forecasts import Forecasts
+from cs_control.world.pose import Pose
 
+_NEAR_MISS = 0.1  # m
 _BASE_LAG = 0.05  # s that any base is assumed to need to follow a command
 _GAP_TO_POINTS = 0.025  # m
 _SLOW = 0.3  # m/s
 _INCHING, _HAIR = 0.05, 0.004  # m
 _SWERVE = 2.0  # m/s² by which a person may depart from their forecast
+_FORESIGHT = np.linspace(0, 1.5, 11)  # s after a stop
+_PERSON = "a person or vehicle"
 
 
 class Course(NamedTuple):
@@ -55,6 +59,10 @@ class StopCheck:
             dangers.append(self._hazard(robot, now, wanted, course)[0])
             if not dangers[-1]:
                 return self._taken(wanted, course, now), ""
+        # Stopping in the way of someone who keeps coming is no safer than slipping past with less to spare.
+        threatened = dangers[0] == _PERSON and self._would_be_run_into(robot, now, velocity)
+        if threatened and not self._hazard(robot, now, wanted, planned, dodging=True)[0]:
+            return self._taken(wanted, planned, now), ""
         # Beside a wall a plan often turns away too sharply, which would swing the tail in.
         for share in (0.3, 0.1, 0.03, 0.0) if 0 < abs(wanted[0]) < _SLOW else ():
             gentler = robot.approach(velocity, wanted * (1, share), now.period)
@@ -76,7 +84,9 @@ class StopCheck:
         self._escape = course and Course(course.distances - abs(velocity[0]) * now.period, course.curvatures)
         return velocity
 
-    def _hazard(self, robot: Driving, now: Moment, velocity: np.ndarray, course: Course | None) -> tuple[str, float]:
+    def _hazard(
+        self, robot: Driving, now: Moment, velocity: np.ndarray, course: Course | None, *, dodging: bool = False
+    ) -> tuple[str, float]:
         """What the robot would come too near by holding `velocity` for one period and then braking, and by how much.
 
         A robot that is already too near something may always move away from it.
@@ -91,9 +101,18 @@ class StopCheck:
         likeliest, depth = now.forecasts.mode == 0, 0.0
         if likeliest.any():
             people = np.ascontiguousarray(now.forecasts.at(now.time + np.append(-0.2, seconds))[0][likeliest])
-            reach = now.forecasts.radius[likeliest] + GAP_TO_PEOPLE
-            depth = _depth_in_people(body.corners, body.reach, poses, seconds, people, reach)
-        return ("a person or vehicle", depth) if depth > 0 else ("", 0.0)
+            reach = now.forecasts.radius[likeliest] + GAP_TO_PEOPLE / (1 + dodging)
+            depth = _depth_in_people(
+                body.corners, body.reach, poses, seconds, people, reach, 0.0 if dodging else _SWERVE
+            )
+        return (_PERSON, depth) if depth > 0 else ("", 0.0)
+
+    def _would_be_run_into(self, robot: Driving, now: Moment, velocity: np.ndarray) -> bool:
+        seconds, poses = _stopping(robot, now.motion, velocity, None, _BASE_LAG)
+        likeliest = now.forecasts.mode == 0
+        people = now.forecasts.at(now.time + seconds[-1] + _FORESIGHT)[0][likeliest]
+        gaps = robot.body.distance_to(Pose(*poses[-1, POSE]).to_local(people))
+        return bool((gaps < now.forecasts.radius[likeliest, None] + _NEAR_MISS).any())
 
     def _room(self, robot: Driving, poses: np.ndarray) -> np.ndarray:
         """At each pose, the clearance to spare from the map, and from what the lidar has seen."""
@@ -177,14 +196,20 @@ def _gaps_to_points(corners: np.ndarray, reach: float, poses: np.ndarray, points
 
 @jit
 def _depth_in_people(
-    corners: np.ndarray, reach: float, poses: np.ndarray, seconds: np.ndarray, people: np.ndarray, radii: np.ndarray
+    corners: np.ndarray,
+    reach: float,
+    poses: np.ndarray,
+    seconds: np.ndarray,
+    people: np.ndarray,
+    radii: np.ndarray,
+    swerve: float,
 ) -> float:
     """A person may swerve, or stop dead anywhere along their forecast, whose first place is where they last were."""
     depth = -math.inf
     for i in range(len(people)):
         for k in range(1, len(poses)):
             # Braking can do little about a swerve long after it has begun.
-            wanted = radii[i] + _SWERVE * min(seconds[k], 0.5) ** 2 / 2
+            wanted = radii[i] + swerve * min(seconds[k], 0.5) ** 2 / 2
             for j in range(k + 2):
                 x, y = people[i, j, 0], people[i, j, 1]
                 if (x - poses[k, 0]) ** 2 + (y - poses[k, 1]) ** 2 < (reach + wanted) ** 2:

@@ -72,8 +72,7 @@ class ControllerNode(Controlling[Wheeled]):
 
     def _on_scan(self, message: LaserScan) -> None:
         if self._last:
-            mount = self._frames.transform("it", message.header, self._last.child_frame_id or convert.BASE_FRAME)
-            self._pilot.set_scan(convert.from_scan(message).mounted(mount))
+            self._pilot.set_scan(self._frames.scan(message, self._last.child_frame_id))
 
     def _on_odometry(self, message: Odometry) -> None:
         self._last = message

@@ -70,8 +70,13 @@ def from_goal(message: geometry.PoseStamped) -> np.ndarray:
     return goal
 
 
-def to_path(header: Header, poses: np.ndarray) -> nav.Path:
-    return nav.Path(header=header, poses=[to_pose_stamped(header, pose) for pose in poses.tolist()])
+def to_path(header: Header, poses: np.ndarray, times: np.ndarray | None = None) -> nav.Path:
+    headers = (
+        [header] * len(poses)
+        if times is None
+        else [Header(stamp=to_stamp(t), frame_id=header.frame_id) for t in times.tolist()]
+    )
+    return nav.Path(header=header, poses=list(map(to_pose_stamped, headers, poses.tolist())))
 
 
 def from_path(message: nav.Path, axes: int = 2) -> np.ndarray:

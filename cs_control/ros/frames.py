@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from nav_msgs import msg as nav
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Header
 
 from cs_control.errors import InputError
@@ -15,6 +16,7 @@ from cs_control.ros.node import ScenarioNode
 from cs_control.world.frames import FrameTree
 from cs_control.world.motion import Odometry
 from cs_control.world.pose import Pose
+from cs_control.world.scans import Scan
 
 
 class Frames:
@@ -56,6 +58,11 @@ class Frames:
         """With localisation's newest correction: AMCL stamps each a second ahead."""
         own, frame = convert.from_odometry(message), self.transform(topics.ODOM.name, message.header, newest=True)
         return own._replace(pose=Pose.flat(frame).then(own.pose), frame=Pose.flat(frame))
+
+    def scan(self, message: LaserScan, base_frame: str) -> Scan:
+        return convert.from_scan(message).mounted(
+            self.transform("it", message.header, base_frame or convert.BASE_FRAME)
+        )
 
     def _now(self) -> tuple[float, float]:
         return time.monotonic(), self._node.now()

@@ -3,6 +3,7 @@
 import os
 import shutil
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from cs_control.errors import InputError
@@ -66,6 +67,7 @@ def processes(settings: Scenario) -> list[Process]:
         (settings.controller, node(settings, "controller", essential=True)),
         (settings.sim, node(settings, "simulator", essential=True)),
         (isinstance(settings, Wheeled) and settings.forecaster != "none", node(settings, "forecaster")),
+        (isinstance(settings, Wheeled) and settings.tracker, node(settings, "tracker")),
         (True, node(settings, "learner", background=True)),
         (viewer, node(settings, "viewer", background=True)),
         (
@@ -90,6 +92,10 @@ def _check_files(settings: Scenario) -> None:
         load_wheeled_cost(settings.cost)
         if settings.map:
             read_map(settings.map)
+        if isinstance(settings.forecaster, Path):
+            from cs_control.scenarios.forecasting import make_forecaster  # Numba would delay every other start.
+
+            make_forecaster(settings.forecaster)
         if settings.path:
             read_path(settings.path)
     if isinstance(settings, ArmScenario):

@@ -62,7 +62,7 @@ class LearnerNode(Teaching[Wheeled]):
     def _on_map(self, message: OccupancyGrid) -> str:
         self.check_frame(topics.MAP, message.header)
         occupancy = convert.from_grid(message)
-        store = LessonStore(self.lesson_folder(f"map-{occupancy.fingerprint}"))
+        store = LessonStore(self.state_folder(f"map-{occupancy.fingerprint}"))
         if not self.lessons or self.lessons.store.folder != store.folder:
             self.lessons = MapLessons(LearningGrid(DistanceField(occupancy)), store, self._base, self.settings.seed)
             self.relearn(afterwards=_warm_up)

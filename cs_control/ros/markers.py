@@ -19,6 +19,7 @@ Colour = tuple[float, ...]
 ROBOT, GOAL, ROLLOUT = (0.1, 0.1, 0.12, 1.0), (0.85, 0.1, 0.5, 1.0), (0.3, 0.15, 0.5, 0.8)
 PERSON, DEMONSTRATION, DRAFT = (0.88, 0.54, 0.12, 1.0), (0.1, 0.65, 0.15, 1.0), (0.0, 0.7, 0.7, 1.0)
 FRONT = (1.0, 0.8, 0.1, 1.0)
+THEIR_GOAL, _MOST_GOALS = (0.9, 0.45, 0.0, 0.5), 12
 _PERSON_HEIGHT = 1.7
 
 
@@ -62,6 +63,18 @@ def goal(header: Header, place: np.ndarray | None) -> Marker:
     return shape(header, "goal", Marker.CYLINDER, place[:2], (0.35, 0.35, 0.08), GOAL)
 
 
+def forecast_goals(header: Header, goals: np.ndarray) -> list[Marker]:
+    """A disc for each of the likeliest places, whose area is the number of people who are expected there."""
+    places, which = np.unique(goals[:, 1:3].round(1), axis=0, return_inverse=True)
+    expected, drawn = np.bincount(which.ravel(), goals[:, 3], len(places)), []
+    order = [k for k in np.argsort(-expected)[:_MOST_GOALS] if expected[k] > 0.02]
+    for number, k in enumerate(order):
+        width = math.sqrt(expected[k])
+        drawn.append(shape(header, "their goals", Marker.CYLINDER, places[k], (width, width, 0.04), THEIR_GOAL))
+        drawn[-1].id = number
+    return drawn + [removal(header, "their goals", number) for number in range(len(order), _MOST_GOALS)]
+
+
 def to_tracks(header: Header, agents: Sequence[Agent]) -> MarkerArray:
     # The first marker clears people who have left, and gives an empty array its stamp.
     found = [Marker(header=header, action=Marker.DELETEALL)]
@@ -84,5 +97,5 @@ def from_tracks(message: MarkerArray, place: Callable[[Header, np.ndarray], np.n
             sized = radius if 0 < radius < math.inf else PERSON_RADIUS
             point = np.array([position.x, position.y, position.z if math.isfinite(position.z) else 0.0])
             x, y = (place(marker.header, point) if place else point[:2]).tolist()
-            agents.append(Agent(marker.id, x, y, sized, marker.ns))
+            agents.append(Agent(marker.id, x, y, sized, marker.ns, marker.text))
     return agents

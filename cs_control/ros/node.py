@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Generic
 
+import platformdirs
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
@@ -82,12 +84,16 @@ class ScenarioNode(Node, Generic[Kind]):
     def header(self) -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=self.settings.map_frame)
 
+    def state_folder(self, name: str) -> Path:
+        root = self.settings.state_dir or platformdirs.user_state_path("cs_control")
+        return Path(root, self.get_namespace().lstrip("/"), name)
+
     def check_frame(self, topic: Topic, header: Header) -> None:
         frame = self.settings.map_frame
         if header.frame_id.lstrip("/") != frame:
             raise InputError(f"{topic.name} is in the frame {header.frame_id!r}, with no transform to {frame!r}")
 
-    def report(self, level: bytes, message: str, **values: object) -> None:
+    def report(self, level: bytes, message: str, /, **values: object) -> None:
         """Publish this node's diagnostic: at once if it has changed, else twice a second."""
         if (level, message) == self._reported and time.monotonic() - self._reported_at < _REPORT_PERIOD:
             return

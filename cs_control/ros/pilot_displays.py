@@ -40,7 +40,8 @@ class PilotDisplays:
         elif terrain and abs(odometry.time - self._drawn_at) >= _PERIOD:
             self._drawn_at = odometry.time
             states = thinned(pilot.plan.states, 20) if pilot.plan else nothing
-            self._plan.publish(convert.to_path(header, terrain.frame.to_parent(states)))
+            times = thinned(pilot.plan.times, 20) if pilot.plan else None
+            self._plan.publish(convert.to_path(header, terrain.frame.to_parent(states), times))
             if self._seen.get_subscription_count():
                 seen = terrain.frame.to_parent(pilot.surroundings.points[-_MOST_SEEN:])
                 self._seen.publish(clouds.points_to_cloud(header, seen))

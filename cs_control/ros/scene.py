@@ -12,6 +12,7 @@ from cs_control.world.forecasts import Forecasts
 from cs_control.world.occupancy import OccupancyMap
 
 ROUTE, PLAN = (20, 90, 200), (230, 30, 30)
+_MODES = (((250, 220, 180), 0.015), ((245, 190, 120), 0.025), ((235, 150, 40), 0.04), ((215, 110, 0), 0.06))
 _SEEN = (150, 0, 170)
 _FIELD_OF_VIEW = 0.5  # rad, vertically
 _MOST_PIXELS = 4096  # along one side of a texture
@@ -53,12 +54,18 @@ class Scene:
         self._show_segments(name, np.stack([points[:-1], points[1:]], axis=1), colour, width)
 
     def show_forecasts(self, forecasts: Forecasts) -> None:
-        """A ring for each step, as wide as the spread."""
-        angles = np.linspace(0, math.tau, 13)
-        circle = np.column_stack([np.cos(angles), np.sin(angles)])
-        rings = forecasts.positions[:, 1:8, None] + forecasts.spread[:, 1:8, None, None] * circle
-        lifted = np.concatenate([rings, np.full((*rings.shape[:-1], 1), 0.05)], axis=-1)
-        segments = np.stack([lifted[:, :, :-1], lifted[:, :, 1:]], axis=-2).reshape(-1, 2, 3)
+        """A line for each mode, as wide as it is likely, and a ring for the best guess's spread at each step."""
+        paths = np.concatenate([forecasts.positions, np.full((*forecasts.spread.shape, 1), 0.05)], axis=-1)
+        classes = np.digitize(forecasts.probability, [0.03, 0.08, 0.2])
+        for k, (colour, width) in enumerate(_MODES):
+            chosen = paths[classes == k]
+            self._show_segments(
+                f"modes.{k}", np.stack([chosen[:, :-1], chosen[:, 1:]], -2).reshape(-1, 2, 3), colour, width
+            )
+        angles, best = np.linspace(0, math.tau, 13), forecasts.mode == 0
+        circle = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+        rings = paths[best, 1:8, None] + forecasts.spread[best, 1:8, None, None] * circle
+        segments = np.stack([rings[:, :, :-1], rings[:, :, 1:]], axis=-2).reshape(-1, 2, 3)
         self._show_segments("forecasts", segments, (235, 150, 40), 0.025)
 
     def show_seen(self, points: np.ndarray) -> None:

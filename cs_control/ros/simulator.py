@@ -24,7 +24,7 @@ class SimulatorNode(ScenarioNode[Wheeled]):
         self._map = self.writer(topics.MAP)
         self._map.publish(convert.to_grid(self.header(), occupancy.cells, occupancy.resolution, occupancy.origin))
         self._ticks, self._odom = self.writer(topics.CLOCK), self.writer(topics.ODOM)
-        self._scan, self._tracks = self.writer(topics.SCAN), self.writer(topics.TRACKS)
+        self._scan, self._tracks = self.writer(topics.SCAN), None if settings.tracker else self.writer(topics.TRACKS)
         self._simulator = simulator = make_simulator(settings, occupancy)
         self._tf = self.writer(topics.TF) if topics.TF.type else None
         simulator.scan()  # Compiled now, so that no tick is late.
@@ -41,9 +41,9 @@ class SimulatorNode(ScenarioNode[Wheeled]):
         simulator = self._simulator
         stamp, contacts = convert.to_stamp(simulator.time), simulator.collisions
         self._ticks.publish(Clock(clock=stamp))
-        self._tracks.publish(
-            markers.to_tracks(Header(stamp=stamp, frame_id=self.settings.map_frame), simulator.agents())
-        )
+        if self._tracks:
+            header = Header(stamp=stamp, frame_id=self.settings.map_frame)
+            self._tracks.publish(markers.to_tracks(header, simulator.agents()))
         self._scan.publish(convert.to_scan(simulator.scan()))
         if self._tf:
             self._tf.publish(

@@ -39,7 +39,7 @@ def _spin(name: str) -> None:
         time.sleep(_HEAD_START)
     try:
         reader = rclpy.create_node(name, enable_rosout=False, start_parameter_services=False)
-        of_arm = reader.declare_parameter("scenario", "car").value == "arm" and name != "forecaster"
+        of_arm = reader.declare_parameter("scenario", "car").value == "arm" and name not in ("forecaster", "tracker")
         reader.destroy_node()
         module = importlib.import_module(f"{__package__}.arm.{name}" if of_arm else f"{__package__}.{name}")
         node = getattr(module, f"{name.title()}Node")()
@@ -66,6 +66,7 @@ simulator = partial(run_node, "simulator")
 controller = partial(run_node, "controller")
 learner = partial(run_node, "learner")
 forecaster = partial(run_node, "forecaster")
+tracker = partial(run_node, "tracker")
 viewer = partial(run_node, "viewer")
 
 if __name__ == "__main__":

@@ -5,11 +5,9 @@ from abc import abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 from std_srvs.srv import Trigger
 
 from cs_control.errors import InputError
@@ -47,10 +45,6 @@ class Teaching(ScenarioNode[Kind]):
     @abstractmethod
     def follow_recording(self) -> str:
         """Start or stop watching the robot, as the draft asks. Returns what the user should do while it records."""
-
-    def lesson_folder(self, name: str) -> Path:
-        root = self.settings.state_dir or platformdirs.user_state_path("cs_control")
-        return Path(root, self.get_namespace().lstrip("/"), name)
 
     def attempt(self, action: Callable[[], str]) -> None:
         """Do what a user asked, and tell them how it went."""

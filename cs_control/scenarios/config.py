@@ -47,6 +47,7 @@ FilePath = Annotated[Path, BeforeValidator(_as_text), AfterValidator(_absolute)]
 Place = Annotated[tuple[float, ...], BeforeValidator(_pose)]
 HandPlace = Annotated[tuple[float, ...], AfterValidator(_hand_goal)]
 Obstacles = Annotated[Rows, AfterValidator(_obstacles)]
+ForecasterName = Literal["neural", "constant_velocity", "static", "maxent", "darko", "turn_rate", "none"]
 SolverName = Literal["mppi", "cem", "shooting", "ilqr", "ddp"]
 
 _TOPIC = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
@@ -124,8 +125,10 @@ class Wheeled(Scenario, NavigationWeights, Driving):
     """A table of `t,id,x,y` to replay instead of walkers."""
     traffic: int | None = Field(None, ge=0, le=40)
     """Scripted cars. Giving this, even as 0, puts the robot on the built-in three-lane road."""
-    forecaster: Literal["constant_velocity", "none"] = "constant_velocity"
-    """`constant_velocity`, or `none`, with which the controller does not see people."""
+    forecaster: Annotated[ForecasterName | FilePath, Field(union_mode="left_to_right")] = "neural"
+    """A [forecaster](forecasting.md)'s name or folder. With `none`, people are only obstacles in the scan."""
+    tracker: bool = False
+    """Find people in `scan` and publish them on `tracks`, in place of the simulator's or your own."""
     stamped_cmd_vel: bool = True
     """Send `TwistStamped` on `cmd_vel`; `false` sends `Twist`."""
 
@@ -265,6 +268,7 @@ def _read_parameters(path: Path) -> dict[str, Any]:
         values |= value["ros__parameters"] if nested else {key: value}
     for kind in SCENARIOS.values():
         for name, field in kind.model_fields.items():
-            if FilePath in get_args(field.annotation) and values.get(name) is not None:
+            named = name == "forecaster" and values.get(name) in get_args(ForecasterName)
+            if FilePath in get_args(field.annotation) and values.get(name) is not None and not named:
                 values[name] = path.absolute().parent / Path(str(values[name])).expanduser()
     return values

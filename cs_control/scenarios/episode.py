@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from cs_control.errors import InputError
-from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.planning.follower import Follower
 from cs_control.planning.status import Mode
 from cs_control.scenarios.config import Wheeled
+from cs_control.scenarios.onlooker import Onlooker
 from cs_control.scenarios.outcome import Outcome
 from cs_control.scenarios.piloting import make_pilot
 from cs_control.scenarios.staging import make_simulator
@@ -35,6 +35,15 @@ class Episode(Outcome):
     rows: list[tuple[float, ...]] = field(default_factory=list)
     agents: list[tuple[float, int, float, float]] = field(default_factory=list)
 
+    contact_times: list[float] = field(default_factory=list)
+
+    @property
+    def moving_collisions(self) -> int:
+        """Contacts that began within 0.5 s of the robot moving; someone may also walk into it as it stands."""
+        times, speeds, yaw_rates = self.trajectory[:, [0, 4, 5]].T
+        moving = times[np.maximum(np.abs(speeds), np.abs(yaw_rates) * self.settings.body.reach) > 0.05]
+        return sum(bool(((time - 0.5 <= moving) & (moving <= time)).any()) for time in self.contact_times)
+
     @property
     def trajectory(self) -> np.ndarray:
         """The true state and the command that answered it, under `TRAJECTORY_COLUMNS`."""
@@ -45,6 +54,7 @@ class Episode(Outcome):
         return self._summary(
             self.settings,
             trajectory[-1, 0],
+            moving_collisions=self.moving_collisions,
             distance_m=round(arc_length(trajectory[:, 1:3])[-1], 3),
             route_m=round(arc_length(self.route)[-1], 3),
             goal_error_m=round(float(np.linalg.norm(trajectory[-1, 1:3] - self.goal[:2])), 4),
@@ -62,19 +72,18 @@ def run_episode(settings: Wheeled) -> Episode:
     navigator = pilot.navigator
     if settings.known_map:
         pilot.surroundings.set_map(occupancy)
-    forecaster = ConstantVelocity() if settings.forecaster != "none" else None
+    onlooker = Onlooker(settings, pilot)
 
     assert navigator.goal is not None
     episode = Episode(settings, occupancy, load_wheeled_cost(settings.cost)[0], navigator.goal)
     time_limit, follower = _BASE_TIME + settings.patience, None
     while simulator.time < time_limit:
         true, agents = simulator.odometry(), simulator.agents()
-        if forecaster and (agents or settings.tracks or settings.traffic):
-            pilot.set_forecasts(forecaster.forecast(true.time, agents))
-        command = pilot.command(simulator.measured())
+        measured, scan = simulator.measured(), simulator.scan()
+        onlooker.look(measured, scan, agents)
+        command = pilot.command(measured)
         assert command
-        if settings.use_scan:
-            pilot.set_scan(simulator.scan())
+        pilot.set_scan(scan)
         episode.rows.append((true.time, *true.pose, true.speed, true.yaw_rate, *command))
         episode.agents += [(true.time, agent.id, agent.x, agent.y) for agent in agents]
         if pilot.plan:
@@ -96,6 +105,7 @@ def run_episode(settings: Wheeled) -> Episode:
         simulator.step()
     if isinstance(navigator.failure, InputError):
         raise navigator.failure
+    episode.contact_times = simulator.contact_times
     episode.count_contacts(simulator.collisions)
     return episode
 

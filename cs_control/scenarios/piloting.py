@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from cs_control.costs.style import style_terms
+from cs_control.forecast.constant_velocity import ConstantVelocity
+from cs_control.forecast.forecaster import Scene
 from cs_control.planning.controller import Controller
 from cs_control.planning.jobs import Submit, inline
 from cs_control.planning.mpc import Mpc
@@ -24,11 +26,11 @@ from cs_control.scenarios.solvers import make_solver
 from cs_control.storage.costs import load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.storage.tracks import read_path
-from cs_control.world.forecasts import Forecasts
 from cs_control.world.motion import Odometry
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose
 from cs_control.world.scans import Scan
+from cs_control.world.tracks import Agent, Track
 
 
 def read_checked_map(settings: Wheeled) -> OccupancyMap:
@@ -83,8 +85,8 @@ def _rehearse(settings: Wheeled, mpc: Mpc) -> None:
     navigator.surroundings.set_map(OccupancyMap(np.zeros((cells, cells), np.int8), side / cells))
     navigator.set_goal(goal_pose((0.7 * side, side / 2)))
     pilot = Pilot(mpc, navigator, mpc.offsets, clock=lambda: 0.0)
-    person = np.zeros(1), np.zeros((1, 1, 2)), np.zeros((1, 1)), np.ones(1), np.ones(1), *np.zeros((2, 1), int)
-    pilot.set_forecasts(Forecasts(*person))
+    person = Scene(0.0, [Agent(0, 0, 0)], [Track("", np.zeros(1), np.zeros((1, 2)))])
+    pilot.set_forecasts(ConstantVelocity().forecast(person))
     for step in range(5):
         pilot.command(Odometry(step * 0.05, Pose(0.3 * side, side / 2), 0.0, 0.0))
         pilot.set_scan(Scan(step * 0.05, 1.5, 0.1, np.full(2, min(side / 4, 10.0)), 0.0, 12.0))

@@ -82,6 +82,10 @@ class Simulator:
         """Contact events between the robot's body and a wall or person."""
         return self._contacts.count
 
+    @property
+    def contact_times(self) -> list[float]:
+        return self._contacts.times
+
     def send(self, command: Command) -> None:
         self._in_flight.append((self.time + self._flaws.delay, command if np.isfinite(command).all() else STOP))
 

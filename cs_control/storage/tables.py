@@ -82,8 +82,26 @@ def write_table(path: Path, names: Sequence[str], rows: Iterable[Sequence[object
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(names)
-    writer.writerows([round(float(cell), 6) if isinstance(cell, float) else cell for cell in row] for row in rows)
+    writer.writerows(map(_cell, row) for row in rows)
     write_atomically(path, text.getvalue().encode())
+
+
+def check_table_output(path: Path, names: Sequence[str]) -> None:
+    """Refuse a `path` that holds anything but a table with exactly these columns."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file, such as {path / 'forecasts.csv'}")
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.readline(1000).strip() not in (b"", ",".join(names).encode()):
+                raise InputError(f"{path} already holds something else; choose a new file")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return round(float(value), 6)
+    # A spreadsheet would run such text as a formula.
+    is_formula = isinstance(value, str) and value.startswith(tuple("=+-@")) and math.isnan(_number(value))
+    return f"'{value}" if is_formula else value
 
 
 _Splitter = Callable[[list[str]], Iterator[tuple[int, list[str]]]]

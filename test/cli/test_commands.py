@@ -8,24 +8,11 @@ from PIL import Image
 from scipy.spatial import KDTree
 from support import room, saved
 
-from cs_control.cli.main import main
 from cs_control.scenarios import demo
 from cs_control.storage.maps import read_map
 from cs_control.storage.share import shared_file
 from cs_control.storage.tables import write_table
 from cs_control.storage.tracks import read_tracks
-
-
-@pytest.fixture
-def cs_control(monkeypatch, capsys, tmp_path):
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["cs-control", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, capsys.readouterr().err
-
-    monkeypatch.chdir(tmp_path)
-    return command
 
 
 def test_learn_then_run_takes_the_demonstrated_route(cs_control, tmp_path):

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support import room
 
 from cs_control.costs.navigation import navigation_cost
-from cs_control.costs.surroundings import people_stages
+from cs_control.costs.people import people_stages
 from cs_control.costs.weights import NavigationWeights
 from cs_control.kernels.kernel import Kernel
 from cs_control.models.robots import Car
@@ -64,6 +66,20 @@ def test_in_a_crowd_the_nearest_get_the_slots():
     starts = [(20.0 + k, 9.0) for k in range(200)] + [(2.5, 3.2)]
     stages = people_stages(walkers(starts, (0, 0)), TIMES, ROUTE[:, :2], CAR.body, 16)
     assert 2.5 in stages[0, :16]
+
+
+def test_modes_count_by_their_probability_however_many_there_are(problem):
+    def cost(forecasts):
+        problem["people"] = people_stages(forecasts, TIMES, ROUTE[:, :2], CAR.body, 16)
+        return share(problem, "people", [1, 3, 0, 1, 0])
+
+    def one_person(starts):
+        count = len(starts)
+        return replace(walkers(starts, (0, 0)), probability=np.full(count, 1 / count), agent=np.zeros(count, int))
+
+    certain = cost(one_person([(2.5, 3.2)]))
+    assert cost(one_person([(2.5, 3.2)] * 40)) == pytest.approx(certain)
+    assert cost(one_person([(2.5, 3.2)] * 10 + [(2.5, 5.0)] * 30)) == pytest.approx(certain / 4)
 
 
 @pytest.mark.parametrize(

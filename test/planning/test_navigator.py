@@ -7,9 +7,9 @@ import pytest
 from rig import ROOM, Rig
 from support import room, true_clearance
 
-from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.planning.status import Mode
 from cs_control.scenarios.config import configure
+from cs_control.scenarios.forecasting import make_stream
 from cs_control.scenarios.piloting import retune
 from cs_control.simulation.crowds import Replay
 from cs_control.simulation.simulator import PERIOD
@@ -144,11 +144,17 @@ def test_teleoperation_cannot_hit_what_only_the_lidar_sees(robot):
 def test_someone_who_stops_dead_while_crossing_is_not_hit(stops_at):
     when = 1.9 + stops_at - 3.2
     rig = Rig(crowd=untracked((0, 5, stops_at - 1.2 * when), (when, 5, stops_at), (99, 5, stops_at)), goal=(9, 3))
-    forecaster = ConstantVelocity()
-    assert rig.arrives(
-        20, lambda: rig.pilot.set_forecasts(forecaster.forecast(rig.simulator.time, rig.simulator.agents()))
-    )
+    forecaster = make_stream("constant_velocity")
+    assert rig.arrives(20, lambda: rig.pilot.set_forecasts(forecaster(rig.simulator.time, rig.simulator.agents())))
     assert not rig.simulator.collisions
+
+
+def test_the_robot_does_not_stop_in_the_way_of_someone_who_keeps_coming():
+    for late in np.arange(0, 1.6, 0.5):
+        crowd = untracked((0, 4, -2 - late), (20, 4, 26 - late))
+        rig, forecaster = Rig("planar", crowd=crowd, goal=(6, 3)), make_stream("neural")
+        assert rig.arrives(9, lambda: rig.pilot.set_forecasts(forecaster(rig.clock, rig.simulator.agents())))  # noqa: B023
+        assert not rig.simulator.collisions
 
 
 def test_a_map_that_grows_does_not_slow_the_robot():

@@ -5,9 +5,9 @@ import pytest
 from rig import ROOM, Rig
 from support import true_clearance
 
-from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.planning.controller import Plan
 from cs_control.planning.status import Mode
+from cs_control.scenarios.forecasting import make_stream
 from cs_control.simulation.simulator import PERIOD
 from cs_control.world.cost_map import CostMap
 from cs_control.world.motion import STOP, Command, Odometry
@@ -93,12 +93,12 @@ def test_nobody_can_break_the_limits_or_drive_into_a_wall(robot, delay, driver):
 
 
 def test_teleoperation_can_back_away_from_a_wall_but_not_run_a_person_over():
-    rig, forecaster = Rig(), ConstantVelocity()
+    rig, forecaster = Rig(), make_stream("constant_velocity")
     rig.drive(3, lambda: rig.pilot.set_teleop(Command(-1, 0)))
     assert rig.pilot.status.reason == "braking for an obstacle"
 
     def charge():
-        rig.pilot.set_forecasts(forecaster.forecast(rig.simulator.time, [Agent(1, 5, 3)]))
+        rig.pilot.set_forecasts(forecaster(rig.simulator.time, [Agent(1, 5, 3)]))
         rig.pilot.set_teleop(Command(2, 0))
 
     rig.drive(5, charge)
@@ -114,8 +114,8 @@ def test_teleoperation_overrides_only_while_fresh():
 
 
 def test_stale_forecasts_slow_the_robot():
-    rig, forecaster = Rig(), ConstantVelocity()
-    assert rig.drive(1.5, lambda: rig.pilot.set_forecasts(forecaster.forecast(rig.simulator.time, []))).speed > 1.5
+    rig, forecaster = Rig(), make_stream("constant_velocity")
+    assert rig.drive(1.5, lambda: rig.pilot.set_forecasts(forecaster(rig.simulator.time, []))).speed > 1.5
     assert 0 < rig.drive(2).speed <= 0.25
     assert "no forecasts" in rig.pilot.status.reason
 

@@ -5,9 +5,9 @@ from std_msgs.msg import Header
 from support import room
 
 from cs_control.errors import InputError
-from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.ros import clouds, convert, graph, markers, supervisor
 from cs_control.scenarios.config import configure
+from cs_control.scenarios.forecasting import make_stream
 from cs_control.world.motion import Odometry
 from cs_control.world.pose import Pose
 from cs_control.world.tracks import Agent
@@ -34,14 +34,14 @@ def test_a_map_keeps_its_identity_on_the_wire():
 def test_tracks_and_forecasts_keep_millimetres_at_utm_coordinates(count):
     agents = [Agent(k, 5e6 + 0.123 * k, 4e5, 0.3) for k in range(count)]
     assert markers.from_tracks(sent(markers.to_tracks(Header(), agents))) == agents
-    forecasts = ConstantVelocity().forecast(1.8e9, agents)
+    forecasts = make_stream("constant_velocity")(1.8e9, agents)
     received = clouds.from_cloud(sent(clouds.to_cloud(forecasts, "map")))
     np.testing.assert_allclose(received.at(forecasts.times)[0], forecasts.positions, atol=1e-3, rtol=0)
     assert (received.times[0], received.agent.tolist()) == (1.8e9, list(range(count)))
 
 
 def test_a_cloud_that_is_not_a_forecast_is_refused():
-    cloud = clouds.to_cloud(ConstantVelocity().forecast(0, [Agent(1, 0, 0), Agent(2, 0, 0)]), "map")
+    cloud = clouds.to_cloud(make_stream("constant_velocity")(0, [Agent(1, 0, 0), Agent(2, 0, 0)]), "map")
     cloud.data = cloud.data[: -cloud.point_step]
     with pytest.raises(InputError, match="one point for each"):
         clouds.from_cloud(cloud)

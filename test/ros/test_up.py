@@ -10,7 +10,8 @@ from PIL import Image
 from probe import PATIENCE, Probe, Up
 from std_msgs.msg import Header
 
-from cs_control.ros import convert, topics
+from cs_control.ros import convert, markers, topics
+from cs_control.storage.tables import write_table
 from cs_control.world.motion import STOP, Command
 
 
@@ -41,6 +42,26 @@ def test_two_robots_at_once_each_keep_to_their_own_namespace_and_clock(tmp_path)
             stories.drive_to(second, np.array([6, 3.5]))
             first.until(lambda: np.linalg.norm(first.positions()[-1] - (1.2, 4)) < 0.2)
             first.until_said("controller", mode="arrived")
+
+
+def test_people_are_tracked_by_lidar_and_where_they_go_survives_a_restart(tmp_path):
+    rows = [(3 * k + t, k, 1 + 2 * t, 4.2) for k in range(100) for t in (0, 2.5)]
+    write_table(tmp_path / "people.csv", ["t", "id", "x", "y"], rows)
+    given = {"tracks": tmp_path / "people.csv", "tracker": True, "forecaster": "darko", "start": "[2,3.2,0]"}
+    with up("planar", tmp_path, **given), Probe(watched=[topics.TRACKS, topics.MARKERS]) as probe:
+        probe.until(lambda: int(probe.reports["forecaster"].get("episodes", 0)) >= 1)
+
+        def goals():
+            drawn = (marker for array in probe.seen["markers"] for marker in array.markers)
+            return [marker for marker in drawn if marker.ns == "their goals" and marker.action == marker.ADD]
+
+        probe.until(goals)
+        people = [agent for message in probe.seen["tracks"] for agent in markers.from_tracks(message)]
+        assert np.median([abs(person.y - 4.2) for person in people]) < 0.05
+        assert goals()[0].pose.position.x > 3
+    with up("planar", tmp_path, forecaster="darko"), Probe() as probe:
+        probe.until(lambda: probe.reports["forecaster"])
+        assert int(probe.reports["forecaster"]["episodes"]) >= 1
 
 
 def test_clicked_and_driven_lessons_survive_a_kill_and_can_be_undone(tmp_path):
@@ -129,6 +150,7 @@ def test_rviz_shows_topics_that_exist_with_matching_durability():
             "markers",
             "tracks",
             "forecasts",
+            "forecast_map",
             "seen",
         }
         for topic in shown:

@@ -3,10 +3,10 @@ import pytest
 from support import room, saved, true_clearance
 
 from cs_control.errors import InputError
-from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.planning.route import goal_pose
 from cs_control.scenarios.config import HALL_GOAL, HALL_START, configure
 from cs_control.scenarios.episode import run_episode
+from cs_control.scenarios.forecasting import make_stream
 from cs_control.scenarios.piloting import make_pilot
 from cs_control.scenarios.staging import make_simulator
 from cs_control.storage.maps import read_map
@@ -108,7 +108,7 @@ def test_a_controller_that_is_held_up_now_and_then_touches_nobody(seed):
     settings, rng, forecaster = (
         configure("car", {"seed": seed, "walkers": 8}),
         np.random.default_rng(seed),
-        ConstantVelocity(),
+        make_stream("neural"),
     )
     pilot, simulator = make_pilot(settings, clock=lambda: 0.0), make_simulator(settings, hall := read_map(settings.map))
     pilot.surroundings.set_map(hall)
@@ -118,7 +118,7 @@ def test_a_controller_that_is_held_up_now_and_then_touches_nobody(seed):
         if not held:
             simulator.send(pilot.command(simulator.odometry()))
             pilot.set_scan(simulator.scan())
-        pilot.set_forecasts(forecaster.forecast(simulator.time, simulator.agents()))
+        pilot.set_forecasts(forecaster(simulator.time, simulator.agents()))
         simulator.step()
         if pilot.navigator.arrived:
             arrivals += 1

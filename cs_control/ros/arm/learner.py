@@ -30,7 +30,7 @@ class LearnerNode(Teaching[ArmScenario]):
         self._guiding = self.writer(topics.GUIDING)
         self._guiding.publish(Bool(data=False))
         self._watching: Subscription | None = None
-        self.lessons = lessons = HandLessons(LessonStore(self.lesson_folder(f"arm-{arm.fingerprint}")), base)
+        self.lessons = lessons = HandLessons(LessonStore(self.state_folder(f"arm-{arm.fingerprint}")), base)
         self.news = OK, f"{len(lessons.demonstrations)} demonstrations for this arm, kept in {lessons.store.folder}"
         self.relearn(afterwards=_warm_up)
         self.offer_teaching()
