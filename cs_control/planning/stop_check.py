@@ -18,7 +18,7 @@ from cs_control.world.pose import Pose
 _NEAR_MISS = 0.1  # m
 _BASE_LAG = 0.05  # s that any base is assumed to need to follow a command
 _GAP_TO_POINTS = 0.025  # m
-_SLOW = 0.3  # m/s
+_SLOW, _WALKING_PACE = 0.3, 1.0  # m/s
 _INCHING, _HAIR = 0.05, 0.004  # m
 _SWERVE = 2.0  # m/s² by which a person may depart from their forecast
 _FORESIGHT = np.linspace(0, 1.5, 11)  # s after a stop
@@ -59,8 +59,9 @@ class StopCheck:
             dangers.append(self._hazard(robot, now, wanted, course)[0])
             if not dangers[-1]:
                 return self._taken(wanted, course, now), ""
-        # Stopping in the way of someone who keeps coming is no safer than slipping past with less to spare.
-        threatened = dangers[0] == _PERSON and self._would_be_run_into(robot, now, velocity)
+        # Stopping in the way of someone who keeps coming is no safer than slipping past, slowly, with less to spare.
+        walking = abs(wanted[0]) <= _WALKING_PACE
+        threatened = walking and dangers[0] == _PERSON and self._would_be_run_into(robot, now, velocity)
         if threatened and not self._hazard(robot, now, wanted, planned, dodging=True)[0]:
             return self._taken(wanted, planned, now), ""
         # Beside a wall a plan often turns away too sharply, which would swing the tail in.
