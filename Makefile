@@ -42,6 +42,9 @@ bench: setup
 bench-tasks: setup
 	$(BENCH) benchmarks/driving.py
 	$(BENCH) benchmarks/navigation.py
+	$(BENCH) benchmarks/forecast_goals.py
+	$(BENCH) benchmarks/forecast_cars.py
+	$(BENCH) benchmarks/forecast_reaction.py
 	$(BENCH) benchmarks/teaching.py
 	$(BENCH) benchmarks/live.py
 	$(BENCH) benchmarks/arm_reaching.py

@@ -11,7 +11,7 @@ from cs_control.world.tracks import Agent, Track
 MEMORY = 4.0  # s of each past that is kept
 UNSEEN = 0.5  # s that an agent is still forecast for after its last sighting
 _MOST_POINTS = 256
-_TOP_SPEED = {"person": 8.0}  # m/s; a faster jump means that the id has been reused
+_WALKING, _DRIVING = 8.0, 70.0  # m/s; a faster jump means that the id has been reused
 
 
 class _History:
@@ -57,7 +57,7 @@ class Histories:
             past = known.get(key := (agent.kind, agent.id))
             if past and time - past.seen_at < 1e-4:
                 continue
-            reach = 0.5 + _TOP_SPEED.get(agent.kind, 70.0) * (time - past.seen_at) if past else 0.0
+            reach = 0.5 + (_DRIVING if agent.is_vehicle else _WALKING) * (time - past.seen_at) if past else 0.0
             if not past or math.hypot(agent.x - past.agent.x, agent.y - past.agent.y) > reach:
                 past = known[key] = _History(agent, self._count)
                 self._count += 1

@@ -9,7 +9,6 @@ from cs_control.forecast.histories import Histories
 from cs_control.world.forecasts import Forecasts
 from cs_control.world.tracks import Agent
 
-VEHICLES = ("car", "vehicle", "bus", "truck", "motorcycle")
 _RENUMBERED = 2**30
 
 
@@ -20,7 +19,7 @@ class Stream:
     def __call__(self, time: float, agents: Sequence[Agent], context: Context = NO_CONTEXT) -> Forecasts:
         """Take in what is seen at `time`, and forecast everyone from then."""
         scene = _numbered_apart(self._histories.update(time, agents))
-        is_car = np.array([agent.kind.lower() in VEHICLES for agent in scene.agents], bool)
+        is_car = np.array([agent.is_vehicle for agent in scene.agents], bool)
         people = self.people.forecast(scene.only(np.flatnonzero(~is_car).tolist()), context)
         if not is_car.any():
             return people

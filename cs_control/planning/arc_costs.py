@@ -12,7 +12,7 @@ from cs_control.world.distance import distance_at, outline_clearance
 
 _ROOMY = 0.15  # m of clearance below which a pose costs extra
 # Penalties are in metres and multiply the ground's cost, so they do not drown a lesson that makes it cheap.
-_REVERSE_FACTOR, _PER_BEND, _PER_SPIN_RADIAN, _PER_STOP = 2.5, 0.15, 0.3, 0.8
+_PER_BEND, _PER_SPIN_RADIAN, _PER_STOP = 0.15, 0.3, 0.8
 
 
 class Rules(NamedTuple):
@@ -23,6 +23,7 @@ class Rules(NamedTuple):
     radii: np.ndarray  # of a Dubins path's turns
     margin: float
     start_margin: float  # holds near the start, where the robot may already be inside `margin`
+    reverse_factor: float  # on the cost of each metre backward
     cancelled: np.ndarray  # one flag, which another thread may set
     way: float = 1.0  # -1 while searching from the goal, when every arc will be driven the other way
 
@@ -33,7 +34,7 @@ def arc_cost(
 ) -> float:
     """Infinite if the arc is blocked or dearer than `budget`. `gear` is the last arc's, or NaN from rest."""
     backward = rules.way * distance < 0
-    metres = abs(distance) * (_REVERSE_FACTOR if backward else 1.0)
+    metres = abs(distance) * (rules.reverse_factor if backward else 1.0)
     metres += _PER_BEND * angle**2 / abs(distance) if distance else _PER_SPIN_RADIAN * abs(angle)
     if abs(np.sign(distance) - gear) > 0:
         metres += _PER_STOP

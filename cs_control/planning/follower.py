@@ -31,6 +31,11 @@ class Reference(NamedTuple):
     margin: np.ndarray  # the clearance to ask for: no more than the route itself has
 
 
+def slowest_pace(robot: Driving) -> float:
+    """The top speed, in metres of progress a second, of the slowest kind of leg."""
+    return float(min(robot.reverse_speed, robot.max_turn(0.0) * _SPIN_RADIUS if robot.spins else math.inf))
+
+
 class _TimedLeg:
     def __init__(self, leg: Leg, robot: Driving, terrain: Terrain) -> None:
         self.gear, poses, stations = leg
@@ -87,6 +92,17 @@ class Follower:
     @property
     def remaining(self) -> float:
         return float(sum(leg.along[-1] for leg in self._legs) - self._progress)
+
+    @property
+    def duration(self) -> float:
+        """Roughly the seconds that the legs still to come take, each from rest to rest."""
+        paces = [np.sqrt(np.maximum(leg.squared_limit[1:], leg.squared_limit[:-1]) + 1e-6) for leg in self._legs]
+        return float(
+            sum(
+                np.sum(np.diff(leg.along) / pace) + pace.max() / leg.accel
+                for leg, pace in zip(self._legs, paces, strict=True)
+            )
+        )
 
     @property
     def station(self) -> float:

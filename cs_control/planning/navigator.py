@@ -8,7 +8,7 @@ import numpy as np
 from cs_control.errors import InputError, TaskError
 from cs_control.models.robots import POSE, SPEED, VELOCITY, YAW
 from cs_control.planning.arcs import sweep
-from cs_control.planning.follower import Follower
+from cs_control.planning.follower import Follower, slowest_pace
 from cs_control.planning.jobs import Submit, inline
 from cs_control.planning.path_route import checked_path
 from cs_control.planning.progress import Progress
@@ -23,6 +23,8 @@ from cs_control.world.pose import describe, wrap
 
 HEADING_TOLERANCE = 0.2  # rad, for a goal that has a heading
 _BETWEEN_SEARCHES, _BETWEEN_FAILURES = 0.2, 1.0  # s
+_OUTDATED = 0.3  # s for which a replaced route is still driven, while the new one is sought
+_REPEATING, _SAME_PATH = 3.0, 0.25  # s between messages, and m between their points
 _BACK_OFF = 0.6  # m
 _NEARBY = 2.0  # m within which a person may be what holds the robot up
 
@@ -37,24 +39,45 @@ class Navigator:
         self.follower: Follower | None = None
         self._job: Future[Follower] | None = None
         self._request: Request
-        self.set_goal(None)
+        self._time, self._asked_at, self._outdated_at = 0.0, -math.inf, math.inf
+        self.goal: np.ndarray | None = None
+        self._path: np.ndarray | None = None
+        self._start(None, None)
 
     def set_goal(self, goal: np.ndarray | None) -> None:
         """In the map frame; its yaw is NaN when any heading will do."""
-        self.goal, self.arrived = goal, False
-        self.failure: InputError | TaskError | None = None
-        self._path: np.ndarray | None = None
-        self._station, self._has_room = 0.0, False
-        self.drop_route()
+        if goal is None or not (self._path is None and self._is_repeat(goal, self.goal, 1e-3)):
+            self._start(goal, None)
 
     def set_path(self, points: np.ndarray) -> None:
-        """Rows of (x, y) in the map frame. An empty path cancels; the one being driven, sent again, changes nothing."""
+        """Rows of (x, y) in the map frame. An empty path cancels."""
         path = checked_path(points)
-        if self._path is None or self.arrived or self.failure or not np.array_equal(path, self._path):
-            follower = self.follower
-            self.set_goal(np.append(path[-1], math.nan) if len(path) else None)
-            if len(path):  # A planner that sends a path every second must not make the robot brake for each.
-                self._path, self.follower, self._outdated = path, follower, True
+        if not len(path):
+            self._start(None, None)
+        elif not self._is_repeat(path, self._path, _SAME_PATH):
+            self._start(np.append(path[-1], math.nan), path)
+        elif self._path is not None and np.abs(path - self._path).max() > 0.02:  # Localisation has moved it.
+            self.goal, self._path, self._wants_route = np.append(path[-1], math.nan), path, True
+
+    def _is_repeat(self, new: np.ndarray, old: np.ndarray | None, tolerance: float) -> bool:
+        """The task under way, sent again, changes nothing. Nor does one that is over, unless its sender had paused."""
+        paused, self._asked_at = not 0 <= self._time - self._asked_at < _REPEATING, self._time
+        same = old is not None and new.shape == old.shape and np.allclose(new, old, 0, tolerance, equal_nan=True)
+        return same and not ((self.arrived or self.failure is not None) and paused)
+
+    def _start(self, goal: np.ndarray | None, path: np.ndarray | None) -> None:
+        follower, outdated_at = self.follower, min(self._outdated_at, self._time)
+        self.goal, self._path, self.arrived = goal, path, False
+        self.failure: InputError | TaskError | None = None
+        self._station, self._has_room = 0.0, False
+        self.drop_route()
+        if goal is not None and follower:  # A planner that sends a task every second must not make it brake for each.
+            self.follower, self._outdated_at = follower, outdated_at
+
+    @property
+    def _outdated(self) -> bool:
+        """Whether the route is still the last task's."""
+        return self._outdated_at < math.inf
 
     def refuse_goal(self, error: InputError) -> None:
         """A goal that cannot be used still replaces the last one: its sender no longer wants that."""
@@ -69,11 +92,7 @@ class Navigator:
         self._progress: Progress | None = None
         self._obstruction: Obstructed | None = None
         self._job, self._wants_route, self._next_search = None, True, -math.inf
-        self._outdated = self._was_lost = False
-
-    def pause(self) -> None:
-        """The time that a fault lasts is no sign of being stuck."""
-        self._progress = None
+        self._outdated_at, self._was_lost = math.inf, False
 
     def retune(self, robot: Driving) -> None:
         self.robot, self._wants_route = robot, True
@@ -92,6 +111,9 @@ class Navigator:
 
     def update(self, state: np.ndarray, time: float, forecasts: Forecasts, at_rest: bool) -> None:
         """Move along the route, notice arrival, and search again when the route no longer serves."""
+        self._time = time
+        if time - self._outdated_at > _OUTDATED:
+            self.follower, self._outdated_at = None, math.inf
         if self.goal is None or self.arrived or self.failure:
             return
         try:
@@ -115,7 +137,7 @@ class Navigator:
         progress = self._progress = self._progress or Progress(time)
         spoiled = self._follow(terrain, state, progress, time)
         follower, goal = self.follower, terrain.frame.to_local(goal)
-        stalled = bool(follower) and progress.is_stalled(time, robot.reverse_speed, robot.max_accel)
+        stalled = bool(follower) and progress.is_stalled(time, slowest_pace(robot), robot.max_accel)
         ended = not follower or follower.finished
         gone_round = self._path is None or (follower and not self._outdated and follower.remaining < 1)
         if at_rest and (ended or stalled or self._obstruction) and gone_round and self._is_at(goal, state):
@@ -138,6 +160,7 @@ class Navigator:
         if self._planned_on is not terrain:
             self._planned_on, self._wants_route = terrain, True
         if not (follower := self.follower):
+            progress.advance(time, 0.0)
             return False
         if follower.frame != terrain.frame:
             follower.move_to(terrain.frame)
@@ -196,9 +219,8 @@ class Navigator:
     def _recover(self, terrain: Terrain, progress: Progress, state: np.ndarray, time: float) -> Leg | None:
         """The first time, a new route may do. After that, back off and shun the spot; in the end, give up."""
         place = terrain.frame.to_parent(state[:2])
-        if progress.note_trouble(time, place) > self.robot.patience:
+        if progress.note_stall(time, place, self.robot.patience):
             raise TaskError(f"stuck at {describe(place)}: no way on was found in {self.robot.patience:g} s")
-        progress.stalls += 1
         if progress.stalls < 2 or not self.follower or self.follower.remaining < self.robot.goal_tolerance:
             return None
         gear = self.follower.ahead(0).gear or 1
@@ -212,7 +234,7 @@ class Navigator:
             follower = job.result()
         except Obstructed as error:
             if self._outdated:
-                self.follower, self._outdated = None, False
+                self.follower, self._outdated_at = None, math.inf
             # What was seen on an earlier trip may have gone since, out of sight.
             if self.surroundings.forget_before(progress.started - 2):
                 self._wants_route = True
@@ -223,9 +245,13 @@ class Navigator:
                 if progress.note_trouble(time, place) > self.robot.patience:
                     raise
             return
+        except (InputError, TaskError):
+            if self.surroundings.is_settled and self._request.mapped is self.surroundings.mapped:
+                raise
+            return  # A newer map may have a way.
         if self._obstruction or not self.follower:
             progress.restart(time)
-        self.follower, self._obstruction, self._outdated = follower, None, False
+        self.follower, self._obstruction, self._outdated_at = follower, None, math.inf
 
 
 def _clear_arc(terrain: Terrain, state: np.ndarray, distance: float, angle: float) -> Leg:

@@ -1,16 +1,19 @@
 """A user's path as a route: followed in order, and left only where the robot cannot drive it."""
 
+import contextlib
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from cs_control.errors import InputError, TaskError
 from cs_control.models.robots import YAW, WheeledRobot
 from cs_control.planning.route import Leg, Route, find_route, joined
-from cs_control.planning.smoothing import rounded, smoothed
+from cs_control.planning.smoothing import SPACING, rounded, smoothed
 from cs_control.planning.terrain import Terrain
 from cs_control.world.polyline import arc_length, curvature
-from cs_control.world.pose import describe, wrap
+from cs_control.world.pose import Pose, describe, wrap
 
 MAX_LENGTH = 20_000.0  # m
 _JOIN_WITHIN = 2.0  # m along the path that a robot which is already there may skip
@@ -29,14 +32,27 @@ def checked_path(points: np.ndarray) -> np.ndarray:
 
 
 def route_along(
-    terrain: Terrain, robot: WheeledRobot, lead: Leg, path: np.ndarray, station: float, leeway: float
+    terrain: Terrain,
+    robot: WheeledRobot,
+    lead: Leg,
+    path: np.ndarray,
+    station: float,
+    leeway: float,
+    cancelled: np.ndarray,
+    *,
+    part_will_do: bool,
 ) -> Route:
-    """After `lead`, the part of a grid-frame path from `station` metres along it."""
+    """After `lead`, a grid-frame path from `station` metres along it; if `part_will_do`, as far as there is a way."""
+
+    def search(pose: np.ndarray, goal: np.ndarray, reached: float, first: Leg | None = None) -> list[Leg]:
+        legs = find_route(terrain, robot, pose, goal, first, leeway, cancelled).legs
+        return [leg._replace(stations=np.full(len(leg.poses), reached)) for leg in legs]
+
     start, end = lead.poses[-1], np.append(path[-1], math.nan)
     line, leeways = rounded(path, leeway) if len(path) > 1 else (np.zeros((0, 4)), np.zeros(0))
     line, leeways = line[line[:, 3] >= station], leeways[line[:, 3] >= station]
     if len(line) < 3:
-        return _to_station(find_route(terrain, robot, start, end, lead), station)
+        return Route(search(start, end, station, lead))
     window = _JOIN_WITHIN + arc_length(lead.poses)[-1]
     apart = np.linalg.norm(line[: np.searchsorted(line[:, 3], line[0, 3] + window), :2] - start[:2], axis=1)
     nearest = int(np.argmax(apart < apart.min() + 0.02)) if apart.min() < 1 else 0
@@ -51,15 +67,25 @@ def route_along(
         )
     good = _far_from(along[bad], along, room) & _far_from(along[sharp], along, 0.06 if robot.spins else room)
 
-    legs, pose, k = [lead], start, 0
+    legs, k, unblocked = [lead], 0, _far_from(along[bad], along, room)
     while k < len(line):
         if not good[k] or (k == 0 and apart.min() >= 1):
-            detour, k = _bridge(terrain, robot, pose, line, k + np.flatnonzero(good[k:]), end)
-            legs += detour.legs
+            onward, stride = k + np.flatnonzero(good[k:]), round(2 * room / SPACING)
+            # Where corner follows corner, one search across them all would cut the path short.
+            for via in range(k + stride, (onward[0] if len(onward) else len(line)) - stride // 2, stride):
+                with contextlib.suppress(InputError, TaskError):
+                    legs += search(legs[-1].poses[-1], line[via, :3], line[via, 3]) if unblocked[via] else []
+            try:
+                detour, k = _bridge(partial(search, legs[-1].poses[-1]), line, onward, end, terrain.frame)
+            except (InputError, TaskError):
+                if part_will_do and sum(arc_length(leg.poses)[-1] for leg in legs[1:]) > 0.3:
+                    break
+                raise
+            legs += detour
         stretch = line[k : k + int(np.argmin(np.append(good[k:], False)))]
         if len(stretch):
             legs.append(Leg(1, stretch[:, :3], stretch[:, 3]))
-            pose, k = stretch[-1, :3], k + len(stretch)
+            k += len(stretch)
     return joined(legs)
 
 
@@ -68,18 +94,12 @@ def _far_from(places: np.ndarray, along: np.ndarray, room: float) -> np.ndarray:
 
 
 def _bridge(
-    terrain: Terrain, robot: WheeledRobot, pose: np.ndarray, line: np.ndarray, good: np.ndarray, end: np.ndarray
-) -> tuple[Route, int]:
-    """A searched route from `pose` back on to the line, and the row at which it gets there."""
+    search: Callable[[np.ndarray, float], list[Leg]], line: np.ndarray, good: np.ndarray, end: np.ndarray, frame: Pose
+) -> tuple[list[Leg], int]:
+    """A way back on to the line at one of its `good` rows, or else to its `end`, and the row that it reaches."""
     for k in good[:60:20]:  # The first place that is clear may be too tight to turn into.
-        try:
-            return _to_station(find_route(terrain, robot, pose, line[k, :3]), line[k, 3]), int(k)
-        except (InputError, TaskError):
-            continue
+        with contextlib.suppress(InputError, TaskError):
+            return search(line[k, :3], line[k, 3]), int(k)
     if len(good) > 60:
-        raise TaskError(f"no route past {describe(terrain.frame.to_parent(pose[:2]))}, where the path is blocked")
-    return _to_station(find_route(terrain, robot, pose, end), line[-1, 3]), len(line)
-
-
-def _to_station(route: Route, station: float) -> Route:
-    return Route([leg._replace(stations=np.full(len(leg.poses), station)) for leg in route.legs])
+        raise TaskError(f"no route: the path is blocked before {describe(frame.to_parent(line[good[0], :2]))}")
+    return search(end, line[-1, 3]), len(line)

@@ -63,6 +63,11 @@ class Pilot:
             self._forecasts_at = self._clock()
         self._forecasts = forecasts
 
+    def expect_forecasts(self) -> None:
+        """Someone is tracking people, so until forecasts of them arrive the robot is blind."""
+        if self._forecasts_at == math.inf:
+            self._forecasts_at = -math.inf
+
     def set_teleop(self, command: Command) -> None:
         self._teleop, self._teleop_at = command, self._clock()
 
@@ -79,7 +84,9 @@ class Pilot:
         else:
             self._scan_fault = ""
             self._scans.beat(scan.time, self._clock(), self._odometry.time)
-            self.surroundings.add_scan(scan, self._reckoning.pose_at(scan.time), self._forecasts)
+            self.surroundings.add_scan(
+                scan, self._reckoning.pose_at(scan.time), NOBODY if self._is_blind() else self._forecasts
+            )
 
     def stop(self, reason: str) -> Command:
         """A fault: stop at once, whatever the acceleration limit."""
@@ -87,7 +94,6 @@ class Pilot:
         self._velocity = self.robot.brake(self._velocity, 1e9)
         self._reckoning.send(STOP)
         self._stop_check.reset()
-        self.navigator.pause()
         self.controller.reset()
         return STOP
 
@@ -104,11 +110,11 @@ class Pilot:
         return self.stop(reason)
 
     def command(self, odometry: Odometry) -> Command | None:
-        """The answer to a new state; None to one whose stamp has hardly moved on from the last."""
+        """The answer to a new state; None to one that is hardly newer than the last, or a little out of order."""
         if not odometry.is_finite:
             return self.refuse("the odometry holds a NaN or infinite value")
         previous = self._odometry
-        if previous and 0 <= odometry.time - previous.time < _SHORTEST_PERIOD:
+        if previous and -STATE_TIMEOUT < odometry.time - previous.time < _SHORTEST_PERIOD:
             return None
         self._odometry, self._odometry_at = odometry, self._clock()
         self._reckoning.observe(odometry)
@@ -124,6 +130,9 @@ class Pilot:
             return self.stop(f"planning failed: {type(error).__name__}: {error}")
         self._reckoning.send(command)
         return command
+
+    def _is_blind(self) -> bool:
+        return self._clock() - self._forecasts_at > FORECAST_TIMEOUT
 
     def _missing_scan(self) -> str:
         if not (self.robot.use_scan and self._odometry):
@@ -143,8 +152,12 @@ class Pilot:
         # Planning starts from the last command, which is smooth, and not from the measured speed.
         motion = self._reckoning.predicted(terrain.frame, robot.delay, robot.lag)
         state = np.concatenate([unlagged(motion, robot.lag), self._velocity])
-        forecasts = replace(self._forecasts, positions=terrain.frame.to_local(self._forecasts.positions))
-        blind = self._clock() - self._forecasts_at > FORECAST_TIMEOUT
+        blind = self._is_blind()
+        if len(self._forecasts) and not blind and abs(self._forecasts.times[0] - odometry.time) > 2 * FORECAST_TIMEOUT:
+            return self.stop("the forecasts' stamp is far from the odometry's; are the tracks on another clock?")
+        # Once forecasts have stopped, the lidar knows better where people are.
+        known = NOBODY if blind and robot.use_scan else self._forecasts
+        forecasts = replace(known, positions=terrain.frame.to_local(known.positions))
         speed_limit = min(robot.max_speed, BLIND_SPEED) if blind else robot.max_speed
         # The watchdog may have sent its last stop only just now.
         budget = _SHORTEST_PERIOD if self.status.mode is Mode.FAULT else period
@@ -159,7 +172,9 @@ class Pilot:
             target = np.array([self._teleop.speed, self._velocity[1] if math.isnan(turn) else turn], float)
         else:
             still = max(abs(odometry.speed), abs(odometry.yaw_rate) / 4) < 0.03
-            navigator.update(state, now, forecasts, at_rest=still and robot.braking_time(self._velocity) == 0)
+            navigator.update(
+                state, now, NOBODY if blind else forecasts, at_rest=still and robot.braking_time(self._velocity) == 0
+            )
             self.status = navigator.status
             target = self._follow(state, now, period, terrain, forecasts, speed_limit)
             if self.plan and self.plan.failure:

@@ -39,11 +39,19 @@ class Request:
         seen = self.with_seen()
         terrain = seen.avoiding(self.avoided)
         try:
-            check_goal(seen, self.goal)
             if self.path is None:
                 route = find_route(terrain, robot, start, self.goal, self.lead, robot.path_tolerance, self.cancelled)
             else:
-                route = route_along(terrain, robot, self.lead, self.path, self.station, robot.path_tolerance)
+                route = route_along(
+                    terrain,
+                    robot,
+                    self.lead,
+                    self.path,
+                    self.station,
+                    robot.path_tolerance,
+                    self.cancelled,
+                    part_will_do=seen is not mapped,
+                )
         except InputError:
             raise Obstructed(
                 f"no route: something is on the goal {describe(mapped.frame.to_parent(self.goal))}"

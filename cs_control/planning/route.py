@@ -90,6 +90,7 @@ def find_route(
         radii=np.array([radius, 3 * radius, 0.0] if robot.spins else [radius, 3 * radius]),
         margin=margin,
         start_margin=min(margin, room - 0.004),
+        reverse_factor=min(max(2.5, robot.max_speed / robot.reverse_speed), 100.0),
         cancelled=np.zeros(1, bool) if cancelled is None else cancelled,
     )
     arcs = hybrid_astar.search(terrain.ground, rules, np.array(goal, float), _moves(robot, gentle=room < margin + 0.03))

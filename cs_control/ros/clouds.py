@@ -82,6 +82,8 @@ def from_cloud(message: PointCloud2) -> Forecasts:
         raise InputError("the forecasts need one point for each agent, mode and time") from None
     if not all(np.isfinite(points[name]).all() for name in names) or (points["probability"] < 0).any():
         raise InputError("the forecasts hold a NaN, an infinite value or a negative probability")
+    if not np.isin(points["agent"], points["agent"][points["mode"] == 0]).all():
+        raise InputError("each agent's forecasts need a mode 0, the best single guess")
     axes = [points[n].astype(float) + (points[f"{n}_rest"] if f"{n}_rest" in names else 0) for n in "xy"]
     return Forecasts(
         from_stamp(message.header.stamp) + times.astype(float),

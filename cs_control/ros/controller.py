@@ -42,6 +42,8 @@ class ControllerNode(Controlling[Wheeled]):
         self.rely_on(topics.LEARNED_COST, lambda message: ground.set_cost(convert.from_learned_cost(message)))
         if settings.forecaster != "none":
             self.rely_on(topics.FORECASTS, lambda message: pilot.set_forecasts(clouds.from_cloud(message)))
+            self._looking = self.every(0.5, self._look_for_tracks)
+            self._look_for_tracks()
         self.listen(topics.TELEOP, lambda message: pilot.set_teleop(convert.from_twist(message)))
         self.listen(topics.GOAL, partial(self._on_task, self._set_goal))
         self.listen(topics.PATH, partial(self._on_task, self._set_path))
@@ -56,6 +58,15 @@ class ControllerNode(Controlling[Wheeled]):
     def close(self) -> None:
         self._send(self._pilot.stop("shutting down"))
         self._cmd_vel.wait_for_all_acked(Duration(seconds=0.3))
+
+    def _look_for_tracks(self) -> None:
+        if (
+            self.settings.sim
+            or self.settings.tracker
+            or self.count_publishers(self.resolve_topic_name(topics.TRACKS.name))
+        ):
+            self._pilot.expect_forecasts()
+            self._looking.cancel()
 
     def _on_task(self, use: Callable[[Any], None], message: Any) -> None:
         try:

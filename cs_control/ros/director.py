@@ -47,7 +47,11 @@ class DirectorNode(ScenarioNode[Wheeled]):
 
     def _script(self) -> Iterator[None]:
         yield from self._until(
-            lambda: self._says("controller", mode="idle") and self._says("learner", learning="False"),
+            lambda: (
+                self._says("controller", mode="idle")
+                and self._says("learner", learning="False")
+                and ("forecaster" in self._reports or self.settings.forecaster == "none")
+            ),
             "the nodes to start",
             300,
         )

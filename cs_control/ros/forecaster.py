@@ -70,7 +70,7 @@ class ForecasterNode(ScenarioNode[Wheeled]):
 
     def _on_tracks(self, message: MarkerArray) -> None:
         stamp = max((convert.from_stamp(marker.header.stamp) for marker in message.markers), default=0.0)
-        frame = self.settings.map_frame
+        frame = self.settings.map_frame.lstrip("/")
         try:
             agents = markers.from_tracks(message, partial(self._frames.points, topics.TRACKS.name))
             self._news = OK, "forecasting"

@@ -90,7 +90,7 @@ class ScenarioNode(Node, Generic[Kind]):
 
     def check_frame(self, topic: Topic, header: Header) -> None:
         frame = self.settings.map_frame
-        if header.frame_id.lstrip("/") != frame:
+        if header.frame_id.lstrip("/") != frame.lstrip("/"):
             raise InputError(f"{topic.name} is in the frame {header.frame_id!r}, with no transform to {frame!r}")
 
     def report(self, level: bytes, message: str, /, **values: object) -> None:

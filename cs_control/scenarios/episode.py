@@ -111,10 +111,4 @@ def run_episode(settings: Wheeled) -> Episode:
 
 
 def _time_for(follower: Follower, settings: Wheeled) -> float:
-    route = follower.route
-    speeds = [settings.max_speed if leg.gear >= 0 else settings.reverse_speed for leg in route.legs]
-    driving = sum(
-        arc_length(leg.poses)[-1] / speed + speed / settings.max_accel
-        for leg, speed in zip(route.legs, speeds, strict=True)
-    )
-    return float(_BASE_TIME + settings.patience + 3 * driving)
+    return _BASE_TIME + settings.patience + 3 * follower.duration

@@ -19,6 +19,10 @@ class Agent(NamedTuple):
     label: str = ""
     """Any discrete context, such as what is being carried."""
 
+    @property
+    def is_vehicle(self) -> bool:
+        return self.kind.lower() in ("car", "vehicle", "bus", "truck", "motorcycle")
+
 
 @dataclass(frozen=True, eq=False)
 class Track:

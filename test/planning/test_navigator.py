@@ -1,5 +1,6 @@
 """A world that differs from the map, or changes while the robot drives."""
 
+from concurrent.futures import Future
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from rig import ROOM, Rig
 from support import room, true_clearance
 
+from cs_control.planning.jobs import inline
 from cs_control.planning.status import Mode
 from cs_control.scenarios.config import configure
 from cs_control.scenarios.forecasting import make_stream
@@ -183,6 +185,66 @@ def test_a_path_that_is_sent_again_and_again_is_driven_without_braking():
     assert min(command.speed for command in rig.commands[20:]) > 0.95
     rig.pilot.navigator.set_path(np.zeros((0, 2)))
     assert rig.drive(1) == STOP
+
+
+class Slow:
+    """A worker that takes `seconds` over each job."""
+
+    def __init__(self, seconds):
+        self.seconds, self.time, self._jobs = seconds, 0.0, []
+
+    def __call__(self, job):
+        self._jobs.append((self.time + self.seconds, job, Future()))
+        return self._jobs[-1][2]
+
+    def tick(self):
+        self.time += PERIOD
+        while self._jobs and self._jobs[0][0] < self.time:
+            _, job, future = self._jobs.pop(0)
+            if future.set_running_or_notify_cancel():
+                done = inline(job)
+                future.set_exception(done.exception()) if done.exception() else future.set_result(done.result())
+
+
+@pytest.mark.parametrize("kind", ["goal", "path"])
+def test_a_task_that_is_repeated_is_done_once(kind):
+    rig, rng = Rig("planar", worker := Slow(0.15), goal=None), np.random.default_rng(0)
+
+    def repeat():
+        worker.tick()
+        if len(rig.commands) % 3 == 0 and kind == "goal":
+            rig.pilot.navigator.set_goal(np.array([5, 3, np.nan]))
+        elif len(rig.commands) % 3 == 0:
+            rig.pilot.navigator.set_path(rng.normal([(1, 3), (5, 3)], 0.002))
+
+    assert rig.arrives(6.5, repeat)
+    rig.drive(2, repeat)
+    assert set(rig.commands[-40:]) == {STOP}
+
+
+def test_a_replaced_route_is_not_driven_while_a_slow_search_goes_on():
+    rig = Rig("planar", worker := Slow(0.05))
+    assert rig.drive(2, worker.tick).speed > 0.9
+    worker.seconds = 30
+    rig.pilot.navigator.set_path(np.array([(3, 3), (3, 5)]))
+    assert rig.drive(0.9, worker.tick) == STOP
+
+
+def test_a_goal_on_a_map_that_is_still_being_prepared_is_reached():
+    rig = Rig("planar", worker := Slow(0.05), mapped=room(4, 6), goal=None)
+    rig.drive(0.5, worker.tick)
+    rig.pilot.surroundings.set_map(ROOM)
+    rig.pilot.navigator.set_goal(np.array([6, 3, np.nan]))
+    assert rig.arrives(8, worker.tick)
+
+
+def test_a_path_whose_end_is_blocked_is_driven_as_far_as_it_goes_and_faults_do_not_renew_patience():
+    rig = Rig("planar", crowd=untracked((0, 6, 3), (99, 6, 3)), goal=None, patience=4)
+    rig.scan = lambda: None if 2 < rig.clock % 3 < 2.6 else rig.simulator.scan()
+    rig.pilot.navigator.set_path(np.array([(1, 3), (6, 3)]))
+    assert not rig.arrives(20)
+    assert rig.pilot.status == (Mode.FAILED, "no route: something is on the goal (6.00, 3.00)")
+    assert rig.poses[-1].x > 4.5
 
 
 def test_with_no_map_the_robot_goes_beyond_where_it_first_looked():

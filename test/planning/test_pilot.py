@@ -120,6 +120,20 @@ def test_stale_forecasts_slow_the_robot():
     assert "no forecasts" in rig.pilot.status.reason
 
 
+def test_forecasts_that_are_due_but_missing_or_on_another_clock_are_not_trusted():
+    rig, forecaster = Rig(), make_stream("constant_velocity")
+    rig.pilot.expect_forecasts()
+    assert 0 < rig.drive(1).speed <= 0.25
+    command = rig.drive(0.2, lambda: rig.pilot.set_forecasts(forecaster(rig.clock - 100, [Agent(1, 9, 5)])))
+    assert "another clock" in rig.stopped_because(command)
+
+
+def test_someone_whose_forecasts_have_stopped_does_not_haunt_the_way():
+    rig = Rig(goal=(3, 3))
+    rig.pilot.set_forecasts(make_stream("constant_velocity")(0.0, [Agent(1, 3, 3)]))
+    assert rig.arrives(12)
+
+
 def test_slow_work_never_holds_up_a_command():
     held = []
 

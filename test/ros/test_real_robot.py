@@ -1,5 +1,7 @@
 """`sim:=false`, with the test standing in for the robot's drivers."""
 
+import itertools
+
 import numpy as np
 import pytest
 import stories
@@ -28,6 +30,11 @@ def sensors(probe, frame="map", age=0.0, x=1.2, lidar="base_link", ahead=np.inf,
             probe.send(SCAN, convert.to_scan(Scan(now, -0.5, 0.01, np.full(101, ahead), 0.05, 10), lidar))
 
     return publish
+
+
+def set_new_goal(probe, nudges=itertools.count()):  # noqa: B008
+    """The robot never moves, so under one goal it would soon count as stuck."""
+    probe.set_goal(7 + 0.002 * next(nudges), 1.2)
 
 
 def stops(probe, meanwhile, reason):
@@ -73,7 +80,7 @@ def probe(tmp_path_factory):
     ],
 )
 def test_a_bad_sensor_stops_the_robot_until_it_is_good(probe, fault, reason):
-    probe.set_goal(7, 1.2)
+    set_new_goal(probe)
     assert drives(probe)
     assert stops(probe, sensors(probe, **fault) if fault else lambda: None, reason)
     assert drives(probe)
@@ -85,7 +92,7 @@ def test_a_goal_that_cannot_be_used_cancels_the_last(probe):
         ((7, 1.2), "", "frame ''"),
         ((np.nan, 1), "map", "NaN"),
     ):
-        probe.set_goal(7, 1.2)
+        set_new_goal(probe)
         assert drives(probe)
         probe.set_goal(*goal, frame=frame)
         assert stops(probe, sensors(probe), reason)
@@ -106,7 +113,7 @@ def test_a_path_is_driven_round_what_the_lidar_shows_and_an_empty_one_cancels(pr
 
 def test_weights_and_limits_change_while_it_drives(probe):
     def settles(slowest, fastest):
-        probe.set_goal(7, 1.2)
+        set_new_goal(probe)
         probe.until(
             lambda: all(slowest < m.linear.x <= fastest for m in probe.seen["cmd_vel"][-6:]), meanwhile=sensors(probe)
         )
@@ -131,7 +138,7 @@ def test_an_unusable_map_cost_or_track_stops_the_robot(probe):
     good_map = convert.to_grid(MAP, occupancy.cells, occupancy.resolution, occupancy.origin)
     good_cost = convert.to_learned_cost(convert.CostMap(np.ones((1, 3, 3)), 1.0))
     tracks = [markers.to_tracks(Header(frame_id=frame), [Agent(1, 7, 4)]) for frame in ("camera", "map")]
-    probe.set_goal(7, 1.2)
+    set_new_goal(probe)
     for topic, bad, good, reason in (
         (topics.MAP, OccupancyGrid(header=MAP), good_map, "cannot use map"),
         (topics.LEARNED_COST, UInt8MultiArray(data=[1, 2, 3]), good_cost, "not a saved cost map"),
@@ -172,7 +179,7 @@ def test_another_simulators_robot_with_its_own_names_types_clock_and_a_late_vola
         probe.watch(CMD_VEL)
 
         assert stops(probe, running, "no map yet")
-        probe.set_goal(7, 1.2)
+        set_new_goal(probe)
         occupancy = room(8, 5)
         volatile = topics.MAP._replace(writing=topics.GOAL.writing)
         probe.send(volatile, convert.to_grid(MAP, occupancy.cells, occupancy.resolution, occupancy.origin), readers=2)

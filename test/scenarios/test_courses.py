@@ -131,6 +131,16 @@ def test_a_hairpin_too_tight_to_drive_is_not_cut_short(drive, robot, within, gap
     assert trajectory[:, 1].max() > 6.7
 
 
+def test_a_car_does_not_skip_corners_that_come_close_together(drive):
+    square = [(2, 2), (5, 2), (5, 5), (2, 5), (2, 2)]
+    assert furthest_in_order(drive("car", room(10, 7), square), square) < 0.8
+
+
+def test_a_robot_that_turns_slowly_or_hardly_reverses_is_not_stuck(drive):
+    assert drive("planar", room(), start=(5, 3, 0), goal=(5, 3, 1), max_yaw_rate=0.1)[:, 4].max() < 0.05
+    assert drive("planar", room(), start=(5, 3, 0), goal=(4, 3), max_reverse_speed=0.01)[-1, 0] < 6
+
+
 @both_robots
 @with_and_without_a_map
 def test_a_path_is_joined_at_its_start_and_left_only_to_pass_an_obstacle(drive, robot, known_map):
