@@ -15,6 +15,7 @@ ROUTE, PLAN = (20, 90, 200), (230, 30, 30)
 _MODES = (((250, 220, 180), 0.015), ((245, 190, 120), 0.025), ((235, 150, 40), 0.04), ((215, 110, 0), 0.06))
 _SEEN = (150, 0, 170)
 _FIELD_OF_VIEW = 0.5  # rad, vertically
+_FORECAST_PERIOD = 0.19  # s; drawn any more often, they make a slow browser fall behind
 _MOST_PIXELS = 4096  # along one side of a texture
 
 
@@ -23,7 +24,7 @@ class Scene:
 
     def __init__(self, server: viser.ViserServer) -> None:
         self._server, self._scene = server, server.scene
-        self._middle = np.zeros(3)
+        self._middle, self._forecast_at = np.zeros(3), -math.inf
         self._map: OccupancyMap | None = None
         self._costs: OccupancyMap | None = None
         self._handles: dict[str, Any] = {}
@@ -55,6 +56,9 @@ class Scene:
 
     def show_forecasts(self, forecasts: Forecasts) -> None:
         """A line for each mode, as wide as it is likely, and a ring for the best guess's spread at each step."""
+        if abs(forecasts.times[0] - self._forecast_at) < _FORECAST_PERIOD:
+            return
+        self._forecast_at = forecasts.times[0]
         paths = np.concatenate([forecasts.positions, np.full((*forecasts.spread.shape, 1), 0.05)], axis=-1)
         classes = np.digitize(forecasts.probability, [0.03, 0.08, 0.2])
         for k, (colour, width) in enumerate(_MODES):
