@@ -13,7 +13,6 @@ from cs_control.world.forecasts import Forecasts
 
 PEOPLE_SLOTS = 16
 """How many discs a plan weighs at each step by default."""
-_PERSONAL_SPACE = 0.35  # m
 _SAME_PLACE = 0.3  # m within which one person's modes are one disc
 
 
@@ -25,7 +24,7 @@ def people_intrusion(s: Symbols, footprint: Footprint, slots: int) -> ca.SX:
 
 
 def people_stages(
-    forecasts: Forecasts, times: np.ndarray, route: np.ndarray, footprint: Footprint, slots: int
+    forecasts: Forecasts, times: np.ndarray, route: np.ndarray, footprint: Footprint, slots: int, space: float = 0.0
 ) -> np.ndarray:
     """The `people` stage value: at each step, the discs that most threaten the robot's place or `route` (steps, 2).
 
@@ -35,7 +34,7 @@ def people_stages(
     positions, spread = (np.ascontiguousarray(values, float) for values in forecasts.at(times))
     cores, agents = footprint.radius + forecasts.radius, forecasts.agent.astype(np.int64)
     probability, route = forecasts.probability.astype(float), np.ascontiguousarray(route)
-    return _discs(positions, spread, probability, cores, agents, route, slots, _PERSONAL_SPACE).reshape(len(times), -1)
+    return _discs(positions, spread, probability, cores, agents, route, slots, float(space)).reshape(len(times), -1)
 
 
 @jit

@@ -7,6 +7,7 @@ from cs_control.models.robots import SPEED, TURN, YAW, WheeledRobot
 from cs_control.planning.arcs import chase
 from cs_control.planning.controller import Observation
 from cs_control.planning.follower import Reference
+from cs_control.planning.settings import Driving
 from cs_control.planning.terrain import CELL, Terrain
 from cs_control.world.forecasts import Forecasts
 
@@ -15,7 +16,7 @@ _STIFFEST, _QUICKEST = 3.0, 2.0  # the rate at which tracking errors die away, p
 
 
 def observe(
-    robot: WheeledRobot,
+    robot: Driving,
     state: np.ndarray,
     times: np.ndarray,
     reference: Reference,
@@ -28,7 +29,9 @@ def observe(
     values = {
         "reference": np.column_stack([reference.poses, reference.speed]),
         "margin": reference.margin[:, None],
-        "people": people_stages(forecasts, times, reference.poses[:, :2], robot.body, people_slots),
+        "people": people_stages(
+            forecasts, times, reference.poses[:, :2], robot.body, people_slots, robot.personal_space
+        ),
         "directions": np.array(len(terrain.learned)),
         "grid_frame": np.array([*terrain.frame[:2], np.cos(terrain.frame.yaw), np.sin(terrain.frame.yaw)]),
         "max_speed": np.array(speed_limit),

@@ -72,7 +72,7 @@ def route_along(
         if not good[k] or (k == 0 and apart.min() >= 1):
             onward, stride = k + np.flatnonzero(good[k:]), round(2 * room / SPACING)
             # Where corner follows corner, one search across them all would cut the path short.
-            for via in range(k + stride, (onward[0] if len(onward) else len(line)) - stride // 2, stride):
+            for via in range(k + stride, (onward[0] if len(onward) else len(line)) - stride, stride):
                 with contextlib.suppress(InputError, TaskError):
                     legs += search(legs[-1].poses[-1], line[via, :3], line[via, 3]) if unblocked[via] else []
             try:

@@ -15,5 +15,7 @@ class Driving(WheeledRobot):
     """The time constant with which the base follows a command, s. The simulator adds it too."""
     path_tolerance: float = Field(0.3, ge=0, le=5)
     """How far a path or route may be moved to ease its bends and to keep clear of obstacles, m."""
+    personal_space: float = Field(0.35, ge=0, le=5)
+    """The room left for someone to stray from their forecast, m. With `traffic` the default is 0.15."""
     patience: float = Field(20.0, gt=0)
     """How long to keep trying in one place, while blocked or stuck, before the goal is given up, s."""

@@ -20,7 +20,7 @@ _BASE_LAG = 0.05  # s that any base is assumed to need to follow a command
 _GAP_TO_POINTS = 0.025  # m
 _SLOW, _WALKING_PACE = 0.3, 1.0  # m/s
 _INCHING, _HAIR = 0.05, 0.004  # m
-_SWERVE = 2.0  # m/s² by which a person may depart from their forecast
+_SWERVE_TIME = 0.5  # s in which a person may stray from their forecast by their personal space
 _FORESIGHT = np.linspace(0, 1.5, 11)  # s after a stop
 _PERSON = "a person or vehicle"
 
@@ -104,7 +104,13 @@ class StopCheck:
             people = np.ascontiguousarray(now.forecasts.at(now.time + np.append(-0.2, seconds))[0][likeliest])
             reach = now.forecasts.radius[likeliest] + GAP_TO_PEOPLE / (1 + dodging)
             depth = _depth_in_people(
-                body.corners, body.reach, poses, seconds, people, reach, 0.0 if dodging else _SWERVE
+                body.corners,
+                body.reach,
+                poses,
+                seconds,
+                people,
+                reach,
+                0.0 if dodging else max(robot.personal_space - GAP_TO_PEOPLE, 0.0),
             )
         return (_PERSON, depth) if depth > 0 else ("", 0.0)
 
@@ -210,7 +216,7 @@ def _depth_in_people(
     for i in range(len(people)):
         for k in range(1, len(poses)):
             # Braking can do little about a swerve long after it has begun.
-            wanted = radii[i] + swerve * min(seconds[k], 0.5) ** 2 / 2
+            wanted = radii[i] + swerve * min(seconds[k] / _SWERVE_TIME, 1.0) ** 2
             for j in range(k + 2):
                 x, y = people[i, j, 0], people[i, j, 1]
                 if (x - poses[k, 0]) ** 2 + (y - poses[k, 1]) ** 2 < (reach + wanted) ** 2:

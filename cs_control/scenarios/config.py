@@ -151,6 +151,7 @@ class Wheeled(Scenario, NavigationWeights, Driving):
             *cls.limits,
             "goal_tolerance",
             "path_tolerance",
+            "personal_space",
             "patience",
             "delay",
             "lag",
@@ -163,7 +164,7 @@ class Wheeled(Scenario, NavigationWeights, Driving):
         start, goal = (HALL_START, HALL_GOAL) if self.traffic is None else (road.START, road.GOAL)
         task = {} if self.path else {"start": start, "goal": goal}
         if self.traffic is not None:
-            return {"map": shared_file(_ROAD)} | task
+            return {"map": shared_file(_ROAD), "personal_space": 0.15} | task
         hall = {"map": shared_file("sim/maps/hall.yaml")} | task
         return {} if self.map else hall | {"walkers": 0 if self.tracks else 4}
 

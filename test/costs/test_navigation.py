@@ -39,7 +39,7 @@ def share(problem, name, state):
 
 
 def test_the_gradient_matches_finite_differences(problem):
-    problem["people"] = people_stages(walkers([(2.4, 2.8)], (0, 0)), TIMES, ROUTE[:, :2], CAR.body, 16)
+    problem["people"] = people_stages(walkers([(2.4, 2.8)], (0, 0)), TIMES, ROUTE[:, :2], CAR.body, 16, 0.15)
     running = problem.running
     kernel = Kernel([*problem.data_symbols, problem.symbols.x, problem.symbols.u], [running.shares, running.gradient])
 
@@ -56,7 +56,7 @@ def test_the_gradient_matches_finite_differences(problem):
 def test_a_person_costs_only_at_the_time_that_they_are_there(problem):
     costs = []
     for start in ((3.1, 3.0), (3.1, 0.0)):  # The first is on the route now, and the second when the car gets there.
-        problem["people"] = people_stages(walkers([start], (0, 1.5)), TIMES, ROUTE[:, :2], CAR.body, 16)
+        problem["people"] = people_stages(walkers([start], (0, 1.5)), TIMES, ROUTE[:, :2], CAR.body, 16, 0.15)
         costs.append(share(problem, "people", [1, 3, 0, 1, 0]))
     assert costs[0] == 0
     assert costs[1] > 100
@@ -64,13 +64,13 @@ def test_a_person_costs_only_at_the_time_that_they_are_there(problem):
 
 def test_in_a_crowd_the_nearest_get_the_slots():
     starts = [(20.0 + k, 9.0) for k in range(200)] + [(2.5, 3.2)]
-    stages = people_stages(walkers(starts, (0, 0)), TIMES, ROUTE[:, :2], CAR.body, 16)
+    stages = people_stages(walkers(starts, (0, 0)), TIMES, ROUTE[:, :2], CAR.body, 16, 0.15)
     assert 2.5 in stages[0, :16]
 
 
 def test_modes_count_by_their_probability_however_many_there_are(problem):
     def cost(forecasts):
-        problem["people"] = people_stages(forecasts, TIMES, ROUTE[:, :2], CAR.body, 16)
+        problem["people"] = people_stages(forecasts, TIMES, ROUTE[:, :2], CAR.body, 16, 0.15)
         return share(problem, "people", [1, 3, 0, 1, 0])
 
     def one_person(starts):
