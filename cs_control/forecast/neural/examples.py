@@ -15,7 +15,6 @@ from cs_control.world.tracks import Track
 
 LEAST_TRACKS = 5
 _HELD_OUT = 6  # One track in this many.
-_BACKWARDS = True
 _SCALES = (0.7, 1.6)
 _NOISE = (0.004, 0.08)  # m
 _ABRUPT, _NOISY, _SHORTENED, _ALONE, _UNMAPPED = 0.03, 0.3, 0.15, 0.15, 0.5  # shares of the examples
@@ -137,7 +136,7 @@ class Examples:
 
 def split(recordings: Sequence[Recording], validation: Sequence[Recording] | None) -> tuple[Examples, Examples]:
     """Examples to train on, which are also played backwards, and examples to validate on."""
-    both_ways = [*recordings, *(recording.backwards() for recording in recordings if _BACKWARDS)]
+    both_ways = [*recordings, *(recording.backwards() for recording in recordings)]
     windows, fields = _windows(both_ways, "training"), [recording.field for recording in both_ways]
     people, person = np.unique(
         windows.track * len(recordings) + windows.recording % len(recordings), return_inverse=True

@@ -13,9 +13,9 @@ from cs_control.forecast.neural.features import Features
 from cs_control.forecast.neural.network import KIND, LAYERS, MODES, predict, probabilities
 from cs_control.storage.results import Result
 
-ROUNDS = 100
+ROUNDS = 80
 _BATCH, _BATCHES = 256, 100  # in a round
-_RATE, _DECAY = 2e-3, 0.1
+_RATE, _DECAY = 2e-3, 0.5
 _FINAL, _SINGLE, _LIKELIHOOD = 0.7, 0.3, 0.03  # weights in the loss, beside the best mode's mean error
 _CHECKED = 4096
 
