@@ -38,10 +38,12 @@ bench: setup
 	$(BENCH) benchmarks/arm_speed.py
 	CS_CONTROL_SIMD=avx2 $(BENCH) benchmarks/arm_speed.py --rollouts
 	$(BENCH) benchmarks/arm_cycle.py
+	$(BENCH) benchmarks/forecast_people.py speed
 
 bench-tasks: setup
 	$(BENCH) benchmarks/driving.py
 	$(BENCH) benchmarks/navigation.py
+	$(BENCH) benchmarks/forecast_people.py transfer
 	$(BENCH) benchmarks/forecast_goals.py
 	$(BENCH) benchmarks/forecast_cars.py
 	$(BENCH) benchmarks/forecast_reaction.py

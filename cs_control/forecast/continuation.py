@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cs_control.forecast.evaluation import _strictly_rising as strictly_rising
+from cs_control.forecast.evaluation import strictly_rising
 from cs_control.forecast.forecaster import Context, Forecaster, Scene
 from cs_control.forecast.histories import MEMORY, UNSEEN
 from cs_control.world.tracks import Agent, Track

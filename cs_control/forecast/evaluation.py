@@ -74,7 +74,7 @@ def pooled(parts: Sequence[Scores]) -> Scores:
 
 def moments(tracks: Sequence[Track]) -> Iterator[Moment]:
     """Scenes with someone to score, at recorded times at least a step apart. An id is its track's index."""
-    numbered = [(k, _strictly_rising(track)) for k, track in enumerate(tracks) if len(track.times)]
+    numbered = [(k, strictly_rising(track)) for k, track in enumerate(tracks) if len(track.times)]
     if not numbered:
         return
     starts, ends = np.array([track.times[[0, -1]] for _, track in numbered]).T
@@ -101,7 +101,7 @@ def moments(tracks: Sequence[Track]) -> Iterator[Moment]:
             yield Moment(Scene(time, agents, pasts), scored, np.array(futures).transpose(0, 2, 1))
 
 
-def _strictly_rising(track: Track) -> Track:
+def strictly_rising(track: Track) -> Track:
     kept = np.diff(track.times, prepend=-np.inf) > 0
     return Track(track.id, track.times[kept].astype(float), track.points[kept, :2].astype(float))
 

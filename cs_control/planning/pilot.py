@@ -1,9 +1,11 @@
 """The one object between a controller and a wheeled base. It needs no ROS."""
 
+import contextlib
 import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -53,6 +55,7 @@ class Pilot:
         self.plan: Plan | None = None
         """In the terrain's frame."""
         self.solve_seconds = 0.0
+        self._last_update: tuple[Terrain, Callable[[], None]] | None = None
 
     @property
     def robot(self) -> Driving:
@@ -88,9 +91,15 @@ class Pilot:
                 scan, self._reckoning.pose_at(scan.time), NOBODY if self._is_blind() else self._forecasts
             )
 
+    def start_search(self) -> None:
+        """After a new goal or path: begin on its route from the last state, without waiting for the next."""
+        if self._last_update and self._last_update[0] is self.surroundings.terrain and self.robot.known_map:
+            with contextlib.suppress(Exception):  # It will recur in the next cycle, which stops the robot.
+                self._last_update[1]()
+
     def stop(self, reason: str) -> Command:
         """A fault: stop at once, whatever the acceleration limit."""
-        self.status, self.plan = Status(Mode.FAULT, reason), None
+        self.status, self.plan, self._last_update = Status(Mode.FAULT, reason), None, None
         self._velocity = self.robot.brake(self._velocity, 1e9)
         self._reckoning.send(STOP)
         self._stop_check.reset()
@@ -162,7 +171,7 @@ class Pilot:
         # The watchdog may have sent its last stop only just now.
         budget = _SHORTEST_PERIOD if self.status.mode is Mode.FAULT else period
 
-        self.plan = None
+        self.plan = self._last_update = None
         if self._clock() - self._teleop_at <= TELEOP_TIMEOUT:
             if not np.isfinite(self._teleop).all():
                 return self.stop("the teleoperation command holds a NaN or infinite value")
@@ -172,9 +181,9 @@ class Pilot:
             target = np.array([self._teleop.speed, self._velocity[1] if math.isnan(turn) else turn], float)
         else:
             still = max(abs(odometry.speed), abs(odometry.yaw_rate) / 4) < 0.03
-            navigator.update(
-                state, now, NOBODY if blind else forecasts, at_rest=still and robot.braking_time(self._velocity) == 0
-            )
+            at_rest = still and robot.braking_time(self._velocity) == 0
+            self._last_update = terrain, partial(navigator.update, state, now, NOBODY if blind else forecasts, at_rest)
+            self._last_update[1]()
             self.status = navigator.status
             target = self._follow(state, now, period, terrain, forecasts, speed_limit)
             if self.plan and self.plan.failure:

@@ -71,6 +71,7 @@ class ControllerNode(Controlling[Wheeled]):
     def _on_task(self, use: Callable[[Any], None], message: Any) -> None:
         try:
             use(message)
+            self._pilot.start_search()
         except InputError as error:
             self._pilot.navigator.refuse_goal(error)
 
