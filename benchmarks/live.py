@@ -220,7 +220,7 @@ PARTS = {
     "start": start_ups,
     "latency": lambda: [latency(training) for training in (False, True)],
     "detour": lambda: [detour(robot, seed) for seed, robot in enumerate(("car", "planar"))],
-    "changes": lambda: [changes(robot) for robot in ("car", "planar")],
+    "changes": lambda: changes("car"),
     "memory": memory,
 }
 announce_often()

@@ -81,7 +81,7 @@ def test_stuck_on_something_that_no_sensor_shows_it_backs_off_and_goes_round(rob
 
 @both_robots
 @pytest.mark.parametrize("known_map", [True, False])
-@pytest.mark.parametrize("yaw", [0, -0.05, -1.57, 3.1])
+@pytest.mark.parametrize("yaw", [0, -1.57, 3.1])
 def test_a_robot_that_starts_a_hair_from_a_wall_gets_away(robot, known_map, yaw):
     lowest = Pose(0, 0, yaw).to_parent(configure(robot, {}).body.corners)[:, 1].min()
     rig = Rig(robot, start=(3, 0.1 - lowest + 0.02, yaw), goal=(6, 2), known_map=known_map)

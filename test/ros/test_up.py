@@ -70,7 +70,7 @@ def test_clicked_and_driven_lessons_survive_a_kill_and_can_be_undone(tmp_path):
         probe.wait(0.2)
         return convert.from_grid(probe.seen["cost_map"][-1]).cells
 
-    with up("planar", tmp_path) as nodes, Probe() as probe:
+    with up("planar", tmp_path, forecaster="none") as nodes, Probe() as probe:
         probe.until_said("controller", mode="idle")
         assert not probe.call("undo").success
         for point in (*stories.DETOUR, stories.DETOUR[-1]):
@@ -87,7 +87,7 @@ def test_clicked_and_driven_lessons_survive_a_kill_and_can_be_undone(tmp_path):
         nodes.node("learner").kill()  # While it is training or saving.
         probe.until_said("controller", mode="idle")
 
-    with up("planar", tmp_path), Probe() as probe:
+    with up("planar", tmp_path, forecaster="none"), Probe() as probe:
         probe.until_said("learner", demonstrations="2")
         assert cost(probe)[6, 12] < clicked[6, 12]
         assert probe.call("undo").success

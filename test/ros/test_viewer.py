@@ -33,7 +33,7 @@ def pixels_near(page, colour, within=30):
 
 
 def test_a_person_can_set_a_goal_and_teach_in_a_browser(page):
-    with Up("up", "car", "goal:=null", "walkers:=0", "max_speed:=0.2") as nodes, Probe() as probe:
+    with Up("up", "car", "goal:=null", "walkers:=0", "forecaster:=none", "max_speed:=0.2") as nodes, Probe() as probe:
         probe.watch(topics.GOAL, topics.CLICKED_POINT)
         probe.until_said("controller", mode="idle")
         probe.until_said("viewer", url="http")

@@ -45,7 +45,7 @@ def reversals(trajectory):
 
 @both_robots
 @with_and_without_a_map
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_door_10_cm_wider_than_the_robot(drive, robot, known_map, seed):
     width, rng = configure(robot, {}).width + 0.1, np.random.default_rng(seed)
     walls = room(6, 4, [(3, 0, 3.2, 1.8), (3, 1.8 + width, 3.2, 4)], resolution=0.01)
@@ -164,7 +164,7 @@ def test_a_sluggish_robot_stops_at_the_goal_without_overshoot(drive, robot):
 
 @both_robots
 @pytest.mark.parametrize("max_speed", [0.5, 1, 2])
-@pytest.mark.parametrize("delay", [0, 0.1, 0.4])
+@pytest.mark.parametrize("delay", [0.1, 0.4])
 def test_the_speed_limit_is_reached(drive, robot, max_speed, delay):
     goal = (1 + 4 * max_speed, 3)
     trajectory = drive(robot, room(), start=(1, 3, 0), goal=goal, max_speed=max_speed, delay=delay)

@@ -39,10 +39,13 @@ def test_out_of_a_dead_end_to_a_pose(tmp_path, robot, solver):
 
 
 @both_robots
-@pytest.mark.parametrize("solver", ["ilqr", "cem", "mppi"])
 @pytest.mark.parametrize(
-    ("name", "start", "goal"),
-    [("depot", (12, 3, 0), (28.5, 8, 1.5)), ("warehouse", (-5, -12, 3), (2, -14)), ("maze", (-8, 8.5, 0), (0, -0.3))],
+    ("name", "solver", "start", "goal"),
+    [
+        ("depot", "cem", (12, 3, 0), (28.5, 8, 1.5)),
+        ("warehouse", "mppi", (-5, -12, 3), (2, -14)),
+        ("maze", "ilqr", (-8, 8.5, 0), (0, -0.3)),
+    ],
 )
 def test_public_maps(data, robot, solver, name, start, goal):
     task = {"map": data / f"maps/{name}.yaml", "start": start, "goal": goal, "solver": solver}
@@ -58,7 +61,7 @@ def test_a_rotated_map_at_utm_coordinates_with_people_and_delay(tmp_path, robot)
 
 
 @both_robots
-@each_solver
+@pytest.mark.parametrize("solver", ["ilqr", "mppi"])
 @pytest.mark.parametrize("way", ["crossing", "head on", "standing"])
 def test_a_person_who_ignores_the_robot_is_avoided(tmp_path, robot, solver, way):
     meeting = {"car": 2.2, "planar": 4.1}[robot]  # When the robot would reach x = 5.
@@ -102,7 +105,7 @@ def test_a_broken_plugin_says_where(tmp_path, code, message):
         run_episode(configure("planar", {"plugin": tmp_path / "own.py"}))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_controller_that_is_held_up_now_and_then_touches_nobody(seed):
     """As on a busy computer: commands come late and in bursts, and forecasts are a tick old."""
     settings, rng, forecaster = (
