@@ -11,3 +11,9 @@ Parameters = Annotated[
     typer.Argument(metavar="[name:=value]...", help="Parameters, as for ros2 launch; see docs/parameters.md."),
 ]
 Out = Annotated[Path, typer.Option(help="A new or empty folder, or an earlier output of this command.")]
+Topic = Annotated[
+    str | None,
+    typer.Option(help="For bags: a topic of odometry, poses, paths or markers, or a tf frame. Chosen if not given."),
+]
+Frame = Annotated[str, typer.Option(help="For bags: the map's frame, which positions are moved into.")]
+Rate = Annotated[float | None, typer.Option(help="For tables with a frame column in place of t: frames a second.")]

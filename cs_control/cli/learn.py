@@ -82,6 +82,7 @@ def _cioc(
 
     from cs_control.scenarios import cioc
     from cs_control.scenarios.config import ArmScenario, configure_as
+    from cs_control.storage.tracks import read_trips
 
     arm = {name: value for name, value in arm.items() if value}
     on_the_ground = bool(map_file or traffic) or (cioc.axes_of(demos[0]) == 2 and not arm)
@@ -91,7 +92,8 @@ def _cioc(
         if traffic:
             what, (count, fit) = "a driving style", cioc.learn_driving(demos, traffic, out)
         elif on_the_ground:
-            what, (count, fit) = "a cost map", cioc.learn_ground(demos, map_file, form.value, out, _warn)
+            trips = [(path, trip) for path in demos for trip in read_trips(path).tracks]
+            what, (count, fit) = "a cost map", cioc.learn_ground(trips, map_file, form.value, out, _warn)
         else:
             settings = configure_as(ArmScenario, arm)
             what, (count, fit) = "a cost for the hand", cioc.learn_hand(demos, settings, form.value, out, _warn)

@@ -7,11 +7,9 @@ from cs_control.errors import InputError
 from cs_control.irl.demonstrations import check_points
 from cs_control.world.bumps import PATH_STEPS
 from cs_control.world.polyline import interpolate
-from cs_control.world.tracks import Track
 
 MAX_STROKES = 200
 _LEAST_EXTENT = 0.01  # m
-_REST = 1.0  # s
 _FINE = 5  # points to a step while smoothing
 
 
@@ -36,13 +34,3 @@ def stroke(points: np.ndarray) -> np.ndarray:
 def _evenly(points: np.ndarray, steps: int) -> np.ndarray:
     along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
     return interpolate(np.linspace(0, along[-1], steps + 1), along, points)
-
-
-def trips(recording: Track) -> list[Track]:
-    """A long recording, cut wherever it rests for a second or more."""
-    times, points = recording.times, recording.points
-    moved = np.linalg.norm(
-        interpolate(times + _REST / 2, times, points) - interpolate(times - _REST / 2, times, points), axis=1
-    )
-    edges = np.flatnonzero(np.diff(moved > _LEAST_EXTENT / 2, prepend=False, append=False)).reshape(-1, 2)
-    return [Track(str(k), times[first:end], points[first:end]) for k, (first, end) in enumerate(edges)]

@@ -8,7 +8,7 @@ import numpy as np
 from cs_control.errors import InputError
 from cs_control.irl.cioc import Fit, Form
 from cs_control.irl.path_costs import cost_per_metre, learn_bumps, learn_path_cost, mean_step
-from cs_control.irl.strokes import MAX_STROKES, stroke, trips
+from cs_control.irl.strokes import MAX_STROKES, stroke
 from cs_control.irl.styles import learn_style
 from cs_control.planning.point_paths import PointPlanner
 from cs_control.scenarios import pictures
@@ -16,6 +16,7 @@ from cs_control.scenarios.arm.report import VIEWS
 from cs_control.scenarios.arm.staging import load_arm
 from cs_control.scenarios.config import ArmScenario
 from cs_control.storage import costs, recordings
+from cs_control.storage.bags import is_bag
 from cs_control.storage.maps import read_map
 from cs_control.storage.results import save_result
 from cs_control.storage.tables import column_name, has_columns, read_table
@@ -25,6 +26,7 @@ from cs_control.world.occupancy import OccupancyMap, check_size
 from cs_control.world.pose import Pose
 from cs_control.world.style import FEATURES
 from cs_control.world.tracks import Track
+from cs_control.world.trips import HAND, trips
 
 _GROUND_BUMPS, _GROUND_CELL = 128, 0.2
 
@@ -32,12 +34,14 @@ Warn = Callable[[str], None]
 
 
 def axes_of(path: Path) -> int:
-    """3 for a table of a hand's positions, 2 for one on the ground, and 0 for joints."""
-    return 0 if recordings.is_bag(path) else next((n for n in (3, 2) if has_columns(path, "txyz"[: n + 1])), 0)
+    """3 for a table of a hand's positions, 2 for a table or bag on the ground, and 0 for joints."""
+    if is_bag(path):
+        return 2 if recordings.shows_driving(path) else 0
+    return 3 if has_columns(path, "txyz") else 2 if has_columns(path, "xy") else 0
 
 
 def learn_hand(files: Sequence[Path], settings: ArmScenario, form: Form, folder: Path, warn: Warn) -> tuple[int, Fit]:
-    strokes = _strokes([(path, track) for path in files for track in _hand_tracks(path, settings)], warn)
+    strokes = _strokes([(path, track) for path in files for track in _hand_tracks(path, settings, warn)], warn)
     cost, result = learn_path_cost(strokes, form)
     save_result(folder, costs.path_cost_to_result(cost, method="cioc", demonstration_count=len(strokes)))
     planner = PointPlanner(3)
@@ -53,9 +57,12 @@ def learn_hand(files: Sequence[Path], settings: ArmScenario, form: Form, folder:
     return len(strokes), result
 
 
-def learn_ground(files: Sequence[Path], map_file: Path | None, form: Form, folder: Path, warn: Warn) -> tuple[int, Fit]:
+def learn_ground(
+    tracks: Sequence[tuple[Path, Track]], map_file: Path | None, form: Form, folder: Path, warn: Warn
+) -> tuple[int, Fit]:
+    """`tracks` are trips, each with the file that it came from."""
     occupancy = read_map(map_file) if map_file else None
-    paths = np.array(_strokes([(path, track) for path in files for track in read_tracks(path)], warn))
+    paths = np.array(_strokes(tracks, warn))
     step, frame = mean_step(paths), occupancy.origin if occupancy else Pose()
     local, cell = frame.to_local(paths).reshape(-1, 2), min(_GROUND_CELL, step / 2)
     if occupancy and np.mean(((local >= 0) & (local < occupancy.size)).all(axis=1)) < 0.5:
@@ -77,7 +84,7 @@ def learn_ground(files: Sequence[Path], map_file: Path | None, form: Form, folde
 def learn_driving(files: Sequence[Path], traffic: Sequence[Path], folder: Path) -> tuple[int, Fit]:
     if len(traffic) not in (1, len(files)):
         raise InputError("give --traffic once for all the demonstrations, or once for each, in their order")
-    cars = [read_tracks(path) for path in traffic]
+    cars = [read_tracks(path, others=True) for path in traffic]
     drives = [(drive, cars[k % len(cars)]) for k, path in enumerate(files) for drive in read_tracks(path)]
     style, result = learn_style(drives)
     save_result(folder, costs.style_to_result(style, method="cioc", demonstration_count=len(drives)))
@@ -91,14 +98,16 @@ def learn_driving(files: Sequence[Path], traffic: Sequence[Path], folder: Path) 
     return len(drives), result
 
 
-def _hand_tracks(path: Path, settings: ArmScenario) -> list[Track]:
+def _hand_tracks(path: Path, settings: ArmScenario, warn: Warn) -> list[Track]:
     arm = load_arm(settings)
+    if is_bag(path):
+        whole, notes = recordings.read_joint_bag(path, arm.names)
+        for note in notes:
+            warn(note)
+        return trips(Track(whole.id, whole.times, arm.hand_path(whole.points)), HAND)
     # A gantry's joints may themselves be named x, y and z.
     if axes_of(path) == 3 and not has_columns(path, [column_name(name) for name in arm.names]):
         return tracks_of(read_table(path, ("t", "x", "y", "z")), "xyz")
-    if recordings.is_bag(path):
-        whole = recordings.read_joint_bag(path, arm.names)
-        return trips(Track(whole.id, whole.times, arm.hand_path(whole.points)))
     return [Track(t.id, t.times, arm.hand_path(t.points)) for t in recordings.read_joint_table(path, arm.names)]
 
 
@@ -112,7 +121,7 @@ def _strokes(tracks: Sequence[tuple[Path, Track]], warn: Warn) -> list[np.ndarra
         except InputError as error:
             skipped.append(f"{path}, track {track.id}: {error}")
     if not strokes:
-        raise InputError(f"no usable demonstration. {skipped[0] if skipped else 'The hand never moves.'}")
+        raise InputError(f"no usable demonstration. {skipped[0] if skipped else 'Nothing moves.'}")
     for reason in skipped[:5]:
         warn(f"skipped {reason}")
     return strokes

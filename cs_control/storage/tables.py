@@ -19,6 +19,7 @@ MAX_BYTES = 200 * 10**6
 _HEADER_SEARCH_LINES = 50
 _UNIT = re.compile(r"[ _]*(\((m|s)\)|\[(m|s)\]|(?<=[ _])(m|s|sec))$")
 _ALIASES = {"time": "t", "timestamp": "t", "stamp": "t", "track_id": "id", "agent_id": "id", "track": "id"}
+_HOLE = re.compile(r"|[+-]?(nan|inf(inity)?)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Table:
         column = self.names.index(name)
         return [row[column].strip() for row in self.rows]
 
-    def numbers(self, name: str) -> np.ndarray:
+    def numbers(self, name: str, *, holes: bool = False) -> np.ndarray:
+        """With `holes`, cells that are empty, `nan` or `inf` are let through, and are not finite."""
         cells = self.text(name)
         with_comma, with_point = (next((cell for cell in cells if mark in cell), None) for mark in ",.")
         if with_comma and with_point:
@@ -45,8 +47,11 @@ class Table:
                 f"column also has decimal points ({with_point!r}); use one decimal mark and no thousands separators"
             )
         values = np.array([_number(cell) for cell in cells])
-        for k in np.flatnonzero(~np.isfinite(values))[:1]:
-            raise InputError(f"{self.path}, line {self.line_numbers[k]}: {name} is {cells[k]!r}, not a finite number")
+        for k in np.flatnonzero(~np.isfinite(values)):
+            if not (holes and _HOLE.fullmatch(cells[k])):
+                raise InputError(
+                    f"{self.path}, line {self.line_numbers[k]}: {name} is {cells[k]!r}, not a finite number"
+                )
         return values
 
 

@@ -72,7 +72,7 @@ def test_a_bag_without_the_arms_positions_says_so(data, tmp_path):
     with pytest.raises(InputError, match="no position for base_turn"):
         cs_control("learn", "cioc", data / "bags/joint_states", "--out", tmp_path)
     with pytest.raises(InputError, match="no JointState topic"):
-        cs_control("learn", "cioc", data / "bags/nav2_turtlebot.mcap", "--out", tmp_path)
+        cs_control("learn", "cioc", data / "bags/nav2_turtlebot.mcap", "--end-effector", "hand", "--out", tmp_path)
 
 
 def test_a_car_takes_the_route_that_cioc_learned(tmp_path):

@@ -11,13 +11,14 @@ from cs_control.irl.cioc import Weight, fit
 from cs_control.irl.expansions import Example, Examples
 from cs_control.irl.laplace import log_likelihood
 from cs_control.irl.path_costs import learn_path_cost
-from cs_control.irl.strokes import stroke, trips
+from cs_control.irl.strokes import stroke
 from cs_control.models.model import Model, Variable
 from cs_control.planning.ilqr import Ilqr
 from cs_control.planning.point_paths import PointPlanner
 from cs_control.planning.problem import Problem
 from cs_control.storage.tracks import read_tracks
 from cs_control.world.tracks import Track
+from cs_control.world.trips import HAND, trips
 
 
 def random_demonstration(seed, steps=6, nx=3, nu=2):
@@ -86,7 +87,7 @@ def test_pauses_and_trembling_do_not_change_a_stroke():
     arc = 0.3 * np.column_stack([np.cos(angles), np.sin(angles), angles])
     dawdled = np.repeat(arc, np.where(np.arange(100) % 40 == 0, 300, 1), axis=0)
     np.testing.assert_allclose(stroke(dawdled + rng.normal(0, 1e-3, dawdled.shape)), stroke(arc), atol=8e-3)
-    pieces = trips(Track("0", np.arange(len(dawdled)) / 100, dawdled))
+    pieces = trips(Track("0", np.arange(len(dawdled)) / 100, dawdled), HAND)
     assert [round(np.ptp(piece.points[:, 2]) / 0.6, 1) for piece in pieces] == [0.4, 0.4, 0.2]
     for bad, message in ((arc[:1], "at least 0.01 m"), (arc * np.nan, "NaN")):
         with pytest.raises(InputError, match=message):
