@@ -31,7 +31,8 @@ def kernel(xp: Any, features: Array, arrays: Arrays) -> Array:
     rows, points = (
         xp.tanh((raw - arrays["middles"]) * arrays["slopes"]) * arrays["scales"] for raw in (features, arrays["points"])
     )
-    return xp.exp(rows @ points.T - (rows**2).sum(1)[:, None] / 2 - (points**2).sum(1) / 2)
+    exponent = rows @ points.T - (rows**2).sum(1)[:, None] / 2 - (points**2).sum(1) / 2
+    return xp.exp(exponent.clip(min=-20))  # Denormal numbers are slow.
 
 
 def gp(xp: Any, features: Array, arrays: Arrays) -> Array:
