@@ -2,13 +2,17 @@
 
 from array import array
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
+from cs_control.errors import InputError
 from cs_control.storage import messages
 from cs_control.storage.bags import Bag
 from cs_control.world.frames import RESET, FrameTree
+
+_MOST_RESTARTS = 200
 
 
 def namespace(topic: str) -> str:
@@ -40,14 +44,26 @@ class BagFrames:
     @cached_property
     def whole(self) -> FrameTree:
         """For asking which frames are connected."""
-        return self.tree(-np.inf, np.inf)
+        return self._tree(-np.inf, np.inf)
 
-    def tree(self, start: float, end: float) -> FrameTree:
+    def trees(self, heard: np.ndarray, stamps: np.ndarray) -> Iterator[tuple[np.ndarray, FrameTree]]:
+        """For each run of the clock, the rows that are in it and their transforms."""
+        if all(static or (np.diff(rows[:, 1]) >= -RESET).all() for (_, _, static), rows in self._links.items()):
+            yield np.arange(len(heard)), self.whole
+            return
+        if len(pieces := runs(stamps)) > _MOST_RESTARTS:
+            raise InputError(
+                f"stamps in the bag {self._bag.path} go back {len(pieces) - 1:,} times; were two clocks in use?"
+            )
+        for rows in pieces:
+            yield rows, self._tree(heard[rows].min(), heard[rows].max())
+
+    def _tree(self, start: float, end: float) -> FrameTree:
         """On the clock that ran while the bag recorded from `start` to `end`."""
         tree = FrameTree()
         for (parent, child, static), rows in self._links.items():
             if static:
-                tree.add(parent, child, None, rows[max(rows[:, 0].searchsorted(end, "right") - 1, 0), 2:].tolist())
+                tree.add(parent, child, None, rows[max(int(rows[:, 0].searchsorted(end, "right")) - 1, 0), 2:].tolist())
             else:
                 best = max(runs(rows[:, 1]), key=lambda k: min(rows[k, 0].max(), end) - max(rows[k, 0].min(), start))
                 tree.add_recorded(parent, child, rows[best, 1], rows[best, 2:])

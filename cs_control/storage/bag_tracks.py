@@ -15,7 +15,7 @@ from cs_control.storage.bags import Bag, open_bag
 from cs_control.world.polyline import arc_length
 from cs_control.world.tracks import Track
 
-MAX_POINTS = 10_000_000
+MAX_POINTS = 5_000_000
 _UNSEEN = 5.0  # s after which a marker's id may be someone else's
 
 
@@ -72,7 +72,7 @@ class _Reading:
             distinct[key], last, size = (rows, np.array([own for own, _, _ in poses])), key, size + len(rows)
             if size > MAX_POINTS:
                 raise InputError(f"the paths in the bag {self._bag.path} pass the limit of {MAX_POINTS:,} points")
-        tracks = []
+        tracks: list[Track] = []
         placed = self._placed(np.vstack([rows for rows, _ in distinct.values()])) if distinct else np.zeros((0, 4))
         ends = np.cumsum([len(stamps) for _, stamps in distinct.values()], dtype=int)
         for rows, (_, stamps) in zip(np.split(placed, ends), distinct.values(), strict=False):
@@ -117,10 +117,8 @@ class _Reading:
             )
             ahead = np.interp(rows[blank, 0], clock[:, 0], clock[:, 1] - clock[:, 0]) if len(clock) else 0
             placed[blank, 1] = rows[blank, 0] + ahead
-            for run in runs(placed[own, 1]) if frame != self._target and len(own) else ():
-                heard, stamps = placed[own[run], :2].T
-                tree = self._frames.tree(heard.min(), heard.max())
-                points, known = tree.place(self._target, frame, stamps, rows[own[run], 3:])
+            for run, tree in self._frames.trees(*placed[own, :2].T) if frame != self._target and len(own) else ():
+                points, known = tree.place(self._target, frame, placed[own[run], 1], rows[own[run], 3:])
                 placed[own[run], 2:], placed[own[run[~known]], 0] = points[:, :2], -1
         self.untimely += int(np.sum(placed[:, 0] < 0))
         return placed

@@ -22,7 +22,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-MAX_MESSAGES = 10_000_000
+MAX_MESSAGES = 5_000_000
 _FILE = re.compile(r"(.*?)(?:_(\d+))?\.(mcap|db3)(\.zstd)?", re.IGNORECASE)
 _MCAP, _ZSTD = b"\x89MCAP0\r\n", b"\x28\xb5\x2f\xfd"
 

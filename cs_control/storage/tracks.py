@@ -118,6 +118,11 @@ def _table_tracks(path: Path, rate: float | None, *, holes: bool) -> list[Track]
     if clock != "t":
         if rate is None:
             raise InputError(f"{path} counts frames and has no column t; give --rate, in frames a second")
+        for k in np.flatnonzero(times % 1)[:1]:
+            raise InputError(
+                f"{path}, line {table.line_numbers[k]}: {clock} is {table.text(clock)[k]!r}, not a whole number; "
+                "use no thousands separators"
+            )
         times /= rate
     return tracks_of(table, "xy", times, holes)
 

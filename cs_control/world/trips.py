@@ -43,10 +43,11 @@ def trips(track: Track, scale: Scale = GROUND, counts: Counter[str] | None = Non
         moving, stops = _rests(run, scale, noise)
         counts["standing still"] += int(np.sum(~moving))
         for piece in np.split(run[moving], np.cumsum(moving)[stops]):
-            if len(piece) and np.linalg.norm(np.ptp(piece[:, 1:], axis=0)) >= max(scale.least, 10 * noise):
+            extent = np.linalg.norm(np.ptp(piece[:, 1:], axis=0)) if len(piece) else 0.0
+            if extent >= max(scale.least, 10 * noise):
                 found.append(piece)
             else:
-                counts["in pieces too short"] += len(piece)
+                counts["in pieces too short" if extent > scale.still else "standing still"] += len(piece)
     names = [f"{track.id}.{k + 1}" for k in range(len(found))] if len(found) > 1 else [track.id] * len(found)
     return [Track(name, piece[:, 0], piece[:, 1:]) for name, piece in zip(names, found, strict=True)]
 
@@ -82,10 +83,12 @@ def _gaps(rows: np.ndarray, scale: Scale) -> np.ndarray:
         return moves[:0]
     seconds, metres = seconds[moves], metres[moves]
     usual_seconds, usual_metres = _usual(seconds), _usual(metres)
-    waypoints = (usual_seconds >= 1) | (usual_metres >= scale.jump)  # These are unevenly spaced by nature.
+    on_time = seconds < 2 * usual_seconds
+    # Waypoints, timed or only numbered, are unevenly spaced by nature.
+    waypoints = (usual_seconds >= 2) | (usual_metres >= 2 * scale.jump) | ((usual_seconds >= 1) & on_time)
     far = metres > np.maximum(scale.jump, np.where(waypoints, 20, 5) * usual_metres)
-    setting_off = (metres < 2 * scale.jump * seconds) & (seconds < 2 * usual_seconds)
-    return moves[far & ~setting_off] + 1
+    plausible = metres < 2 * np.maximum(scale.jump, usual_metres / usual_seconds) * seconds
+    return moves[far & ~(plausible & (on_time | (seconds <= scale.rest / 2)))] + 1
 
 
 def _astray(rows: np.ndarray, scale: Scale) -> np.ndarray:

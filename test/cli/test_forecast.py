@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+from bagging import marker, new, odometry, write
 
 from cs_control.scenarios.config import configure
 from cs_control.scenarios.episode import run_episode
@@ -42,6 +43,17 @@ def test_predict_continues_each_track_from_its_own_last_row(cs_control, tmp_path
     assert modes[:, 0, 1].sum() == pytest.approx(1, abs=1e-4)
     np.testing.assert_allclose(modes[0, :, 2] - 1.8e9, 3 + 0.4 * np.arange(1, 13), atol=1e-4)
     np.testing.assert_allclose(modes[0, 4, 3:] - (5e6, 0), (5, 2), atol=0.25)
+
+
+def test_bags_and_tables_of_frames_are_forecast_alike(cs_control, tmp_path):
+    seen = [(k / 5, "/tracks", new("MarkerArray", [marker(k / 5, "site", 7, (k / 5, 2))])) for k in range(5, 20)]
+    write(tmp_path / "bag", [(1, "/odom", odometry(1, "site", (0, 0))), *seen])
+    write_table(tmp_path / "in.csv", ["frame", "id", "x", "y"], [(k, "person 7", k / 5, 2) for k in range(5, 20)])
+    given = "forecast", "predict", "--forecaster", "constant_velocity", "--out"
+    assert cs_control(*given, "a.csv", "bag", "--frame", "site") == (0, "bag, /tracks in the frame site: 1 track\n")
+    assert cs_control(*given, "b.csv", "in.csv", "--rate", 5) == (0, "")
+    np.testing.assert_allclose(*(predicted(tmp_path / name)["person 7"] for name in ("a.csv", "b.csv")), atol=1e-5)
+    assert "/odom in the frame site" in cs_control(*given, "a.csv", "bag", "--frame", "site", "--topic", "odom")[1]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from cs_control.errors import InputError
-from cs_control.storage.tracks import read_path, read_tracks
+from cs_control.storage.tracks import read_path, read_tracks, read_trips
 
 EXPECTED = [("2", [0, 0.5], [[1.5, -2], [2.25, 3]]), ("10", [1], [[4, 5]])]
 
@@ -56,3 +56,27 @@ def test_a_path_is_in_the_tables_order_unless_it_has_times(tmp_path):
     file.write_text("t,id,x,y\n0,a,3,1\n0,b,0,2\n")
     with pytest.raises(InputError, match="2 tracks"):
         read_path(file)
+
+
+def test_frames_need_a_rate(tmp_path):
+    file = tmp_path / "t.txt"
+    file.write_text("Frame id x y\n0 2 1.5 -2\n5 2 2.25 3\n10 10 4 5\n")
+    assert [(t.id, t.times.tolist(), t.points.tolist()) for t in read_tracks(file, rate=10)] == EXPECTED
+    for rate, message in ((None, "give --rate"), (0, "positive")):
+        with pytest.raises(InputError, match=message):
+            read_tracks(file, rate=rate)
+    file.write_text("frame;x;y\n999;0;0\n1,001;1;1\n")
+    with pytest.raises(InputError, match="line 3: frame is '1,001', not a whole number"):
+        read_tracks(file, rate=10)
+
+
+def test_trips_use_what_is_usable_and_count_the_rest(tmp_path):
+    rows = [f"{k / 2},{min(k, 20) / 2 + max(k - 40, 0) / 2},0" for k in range(61)]
+    rows += ["2,2.01,0", "3.1,NaN,0", "3.2,,"]
+    (tmp_path / "t.csv").write_text("\n".join(["t,x,y", *rows]))
+    found = read_trips(tmp_path / "t.csv")
+    assert [trip.points[[0, -1], 0].tolist() for trip in found.tracks] == [[0, 10], [10, 20]]
+    standing = 61 - sum(len(trip.times) for trip in found.tracks)
+    assert standing > 15 and found.note.endswith(
+        f"2 trips from 64 points; points dropped: 2 not finite, 1 with repeated stamps, {standing} standing still"
+    )
