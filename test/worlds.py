@@ -69,3 +69,11 @@ def learn(method, world, features, demonstrations, steps, seed=0):
     model = make_model(method, features, likelihood.visits, seed)
     list(fit(model, likelihood, steps))
     return model.frozen()
+
+
+def dense(mdp):
+    """The chance of each (state, action, next state)."""
+    actions, outcomes, states = np.indices(mdp.chances.shape)
+    matrix = np.zeros((mdp.states, len(actions), mdp.states))
+    np.add.at(matrix, (states, actions, mdp.successors[outcomes, states]), mdp.chances)
+    return matrix

@@ -14,6 +14,12 @@ from cs_control.errors import InputError
 Array = Any  # numpy's or torch's
 Arrays = Mapping[str, Array]
 _CHUNK = 4096  # rows, few enough that the hidden values stay in the cache
+_FAINTEST = -20  # the kernel's least logarithm, since denormal numbers are slow
+
+
+def _relu(values: Array) -> Array:
+    """torch has `clip` too, but differentiates it several times more slowly."""
+    return values.clip(min=0) if isinstance(values, np.ndarray) else values.relu()
 
 
 def linear(_xp: Any, features: Array, arrays: Arrays) -> Array:
@@ -22,7 +28,7 @@ def linear(_xp: Any, features: Array, arrays: Arrays) -> Array:
 
 def deep(xp: Any, features: Array, arrays: Arrays) -> Array:
     for layer in ("first", "second"):
-        features = (features @ arrays[layer] + arrays[f"{layer}_bias"]).clip(min=0)
+        features = _relu(features @ arrays[layer] + arrays[f"{layer}_bias"])
     return linear(xp, features, arrays)
 
 
@@ -31,8 +37,8 @@ def kernel(xp: Any, features: Array, arrays: Arrays) -> Array:
     rows, points = (
         xp.tanh((raw - arrays["middles"]) * arrays["slopes"]) * arrays["scales"] for raw in (features, arrays["points"])
     )
-    exponent = rows @ points.T - (rows**2).sum(1)[:, None] / 2 - (points**2).sum(1) / 2
-    return xp.exp(exponent.clip(min=-20))  # Denormal numbers are slow.
+    exponent = rows @ points.T + (rows**2).sum(1)[:, None] / -2 + ((points**2).sum(1) / -2 - _FAINTEST)
+    return xp.exp(_relu(exponent) + _FAINTEST)
 
 
 def gp(xp: Any, features: Array, arrays: Arrays) -> Array:

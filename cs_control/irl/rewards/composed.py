@@ -15,7 +15,7 @@ _DEPTHS = (2, 2, 2, 2, 3, 3, 3, 3, 3, 3)  # of the trees, in turn
 _GROWING = 0.6  # the share of training over which they are added
 _BINS = 64
 _SHRINK = 0.01  # a share of all the weight, added to each side of a split so that a few rows cannot win it
-_SPARSITY = 0.3
+_SPARSITY = 0.6
 _RATE = 0.4
 
 Test = tuple[int, float, float]  # feature, sign, threshold: sign · feature > threshold

@@ -6,8 +6,8 @@ import torch
 from cs_control.irl.rewards.model import RewardModel, Tensors
 
 _WIDTH = 32
-_RATES = (0.1, 0.03, 0.1)
-_DECAY = 0.05
+_RATES = (0.15, 0.06, 0.06)  # of each layer
+_DECAY = 0.3
 
 
 class Deep(RewardModel):

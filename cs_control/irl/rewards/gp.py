@@ -9,8 +9,9 @@ from cs_control.world.feature_cost import kernel
 _FEWEST, _MOST = 64, 256  # inducing points
 _KERNEL_ENTRIES = 2_000_000  # with many rows, fewer points keep a step quick
 _JITTER = 1e-2
+_SHARPEST = 40.0  # the largest scale; beyond it float32 rounding would outgrow the jitter
 _AMPLITUDE = 3.0
-_RATES = (0.3, 0.1, 0.1)
+_RATES = (0.2, 0.15, 0.1)  # of the costs, the kernel and the warp
 
 
 class GaussianProcess(RewardModel):
@@ -23,7 +24,7 @@ class GaussianProcess(RewardModel):
         count = features.shape[1]
         self.points = self.features[self._inducing_rows(features, visits)]
         self.white = self.parameter(np.zeros(len(self.points)), _RATES[0])
-        self.log_scales = self.parameter(np.full(count, np.log(4 / count**0.5)), _RATES[1])
+        self.log_scales = self.parameter(np.full(count, np.log(4 / count**0.5 / _SHARPEST)), _RATES[1])
         self.log_slopes = self.parameter(np.zeros(count), _RATES[2])
         self.middles = self.parameter(np.zeros(count), _RATES[2])
 
@@ -41,7 +42,7 @@ class GaussianProcess(RewardModel):
         return rows
 
     def arrays(self) -> tuple[Tensors, torch.Tensor]:
-        scales = self.log_scales.exp()
+        scales = _SHARPEST * self.log_scales.sigmoid()
         arrays = {
             "points": self.points,
             "middles": self.centre + self.middles / self.gain.clip(min=1e-6) * (self.gain > 0),

@@ -8,6 +8,7 @@ import torch
 from cs_control.world.feature_cost import FORMULAS, FeatureCost
 
 Tensors = dict[str, torch.Tensor]
+_LEVEL_RATE = 0.3
 
 
 class RewardModel(ABC):
@@ -29,7 +30,7 @@ class RewardModel(ABC):
         extent = np.ptp(features, axis=0)
         self.centre = self.tensor(centre)
         self.gain = self.tensor((extent > 1e-6) / np.maximum(spread, np.maximum(extent / 8, 1e-2)))
-        self.bias = self.parameter(np.zeros(1), 0.2)
+        self.bias = self.parameter(np.zeros(1), _LEVEL_RATE)
 
     def tensor(self, values: np.ndarray) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.device)
