@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 from cs_control.irl.cioc import BumpPrior, Fit, Form, Weight, fit
 from cs_control.irl.expansions import Example, Examples
+from cs_control.irl.spacing import covering, mean_step
 from cs_control.models.model import Symbols
 from cs_control.planning.point_paths import ARRIVAL_WEIGHT, point_model
 from cs_control.world.bumps import MAX_BUMPS, Bumps, PathCost
@@ -33,10 +34,6 @@ def cost_per_metre(bumps: Bumps, paths: np.ndarray, points: np.ndarray) -> np.nd
     )
 
 
-def mean_step(paths: np.ndarray) -> float:
-    return float(np.linalg.norm(np.diff(paths, axis=1), axis=-1).mean())
-
-
 def learn_bumps(paths: np.ndarray, form: Form, most: int) -> tuple[Bumps, Fit]:
     axes, step, origin = paths.shape[-1], mean_step(paths), paths.mean(axis=(0, 1))
     scaled, last = (paths - origin) / step, np.eye(paths.shape[1])[:, -1:]
@@ -47,7 +44,7 @@ def learn_bumps(paths: np.ndarray, form: Form, most: int) -> tuple[Bumps, Fit]:
         return (ca.sumsqr(s.u) + ARRIVAL_WEIGHT * s.stage("last") * ca.sumsqr(s.x - s.stage("goal", axes))) / 2
 
     points = scaled.reshape(-1, axes)
-    centres, reach = _covering(points, most)
+    centres, reach = covering(points, most)
     width = max(_WIDTH, 1.2 * reach)
     beliefs = _valley(points, width, 2 * len(centres), deviation=2 / np.sqrt(len(paths)))
     prior = BumpPrior(examples.expand(lambda s: s.x), centres, np.full(axes, width), 3.0, form, beliefs)
@@ -64,13 +61,3 @@ def _valley(points: np.ndarray, width: float, count: int, deviation: float) -> n
     outside = around[KDTree(points).query(around)[0] > 1.5 * width]
     groups = (thinned(points, count), -_DEPTH), (outside[:count], 0.0)
     return np.vstack([np.column_stack([rows, np.full((len(rows), 2), (cost, deviation))]) for rows, cost in groups])
-
-
-def _covering(points: np.ndarray, most: int) -> tuple[np.ndarray, float]:
-    """Centres spread evenly over `points`, and the furthest that any point is from one."""
-    chosen, nearest = [0], np.linalg.norm(points - points[0], axis=1)
-    while len(chosen) < most and nearest.max() > 0.5:
-        chosen.append(int(np.argmax(nearest)))
-        nearest = np.minimum(nearest, np.linalg.norm(points - points[chosen[-1]], axis=1))
-    cells = KDTree(points[chosen]).query(points)[1]
-    return np.array([points[cells == k].mean(axis=0) for k in range(len(chosen))]), float(nearest.max())
