@@ -93,8 +93,8 @@ def arm():
         return 1e3 * modified_hausdorff(robot.hand_path(episode.motion[0]), hand)
 
     for name in ("over", "outward", "wave"):
-        detours.write(table, robot, detours.demonstrations(robot, name, 5, seed=10))
-        held_out = detours.demonstrations(robot, name, 3, seed=11)
+        detours.write(table, robot, detours.demonstrations(robot, name, 5, seed=20))
+        held_out = detours.demonstrations(robot, name, 3, seed=21)
         print(f"{name}: untaught {np.mean([missed(None, shown) for shown in held_out]):.0f} mm")
         for method in ("approximate", "symmetric", "cioc"):
             out, started = Path("out", f"{name}_{method}"), time.process_time()

@@ -20,7 +20,7 @@ _UNREACHED = 1e30
 
 def principal_axes(points: np.ndarray, count: int) -> np.ndarray:
     """The directions in which `points` spread most, as the columns of a W."""
-    return np.asarray(np.linalg.eigh(np.cov(points.T))[1][:, ::-1][:, :count])
+    return np.asarray(np.linalg.eigh(np.atleast_2d(np.cov(points.T)))[1][:, ::-1][:, :count])
 
 
 class SymmetricLattice:

@@ -1,4 +1,4 @@
-"""Continuous inverse optimal control on files: a hand's cost, a cost map, or a driving style."""
+"""Continuous inverse optimal control on files: a cost map, or a driving style."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,26 +7,22 @@ import numpy as np
 
 from cs_control.errors import InputError
 from cs_control.irl.cioc import Fit, Form
-from cs_control.irl.path_costs import cost_per_metre, learn_bumps, learn_path_cost, mean_step
-from cs_control.irl.strokes import MAX_STROKES, stroke
+from cs_control.irl.path_costs import cost_per_metre, learn_bumps
+from cs_control.irl.spacing import mean_step
 from cs_control.irl.styles import learn_style
-from cs_control.planning.point_paths import PointPlanner
 from cs_control.scenarios import pictures
-from cs_control.scenarios.arm.report import VIEWS
-from cs_control.scenarios.arm.staging import load_arm
-from cs_control.scenarios.config import ArmScenario
+from cs_control.scenarios.strokes import usable_strokes
 from cs_control.storage import costs, recordings
 from cs_control.storage.bags import is_bag
 from cs_control.storage.maps import read_map
 from cs_control.storage.results import save_result
-from cs_control.storage.tables import column_name, has_columns, read_table
-from cs_control.storage.tracks import read_tracks, tracks_of
+from cs_control.storage.tables import has_columns
+from cs_control.storage.tracks import read_tracks
 from cs_control.world.cost_map import CostMap
 from cs_control.world.occupancy import OccupancyMap, check_size
 from cs_control.world.pose import Pose
 from cs_control.world.style import FEATURES
 from cs_control.world.tracks import Track
-from cs_control.world.trips import HAND, trips
 
 _GROUND_BUMPS, _GROUND_CELL = 128, 0.2
 
@@ -40,29 +36,12 @@ def axes_of(path: Path) -> int:
     return 3 if has_columns(path, "txyz") else 2 if has_columns(path, "xy") else 0
 
 
-def learn_hand(files: Sequence[Path], settings: ArmScenario, form: Form, folder: Path, warn: Warn) -> tuple[int, Fit]:
-    strokes = _strokes([(path, track) for path in files for track in _hand_tracks(path, settings, warn)], warn)
-    cost, result = learn_path_cost(strokes, form)
-    save_result(folder, costs.path_cost_to_result(cost, method="cioc", demonstration_count=len(strokes)))
-    planner = PointPlanner(3)
-    planned = [planner.plan(cost, *path[[0, -1]]) for path in strokes[:10]]
-    figure = pictures.new_figure(13, 5)
-    for axes, (title, shown) in zip(figure.subplots(1, 3), VIEWS.items(), strict=True):
-        pictures.draw_paths(axes, [path[:, shown] for path in strokes], "demonstrations", pictures.DEMONSTRATED)
-        pictures.draw_paths(axes, [path[:, shown] for path in planned], "planned between their ends", pictures.ROUTE)
-        axes.set(title=title, xlabel=f"{'xyz'[shown[0]]}, m", ylabel=f"{'xyz'[shown[1]]}, m")
-        axes.set_aspect("equal", "datalim")
-    axes.legend()
-    pictures.save_figure(folder / "report.png", figure)
-    return len(strokes), result
-
-
 def learn_ground(
     tracks: Sequence[tuple[Path, Track]], map_file: Path | None, form: Form, folder: Path, warn: Warn
 ) -> tuple[int, Fit]:
     """`tracks` are trips, each with the file that it came from."""
     occupancy = read_map(map_file) if map_file else None
-    paths = np.array(_strokes(tracks, warn))
+    paths = np.array([*usable_strokes(tracks, warn).values()])
     step, frame = mean_step(paths), occupancy.origin if occupancy else Pose()
     local, cell = frame.to_local(paths).reshape(-1, 2), min(_GROUND_CELL, step / 2)
     if occupancy and np.mean(((local >= 0) & (local < occupancy.size)).all(axis=1)) < 0.5:
@@ -96,32 +75,3 @@ def learn_driving(files: Sequence[Path], traffic: Sequence[Path], folder: Path) 
     weights.set(xlabel="learned weight; below zero is sought")
     pictures.save_figure(folder / "report.png", figure)
     return len(drives), result
-
-
-def _hand_tracks(path: Path, settings: ArmScenario, warn: Warn) -> list[Track]:
-    arm = load_arm(settings)
-    if is_bag(path):
-        whole, notes = recordings.read_joint_bag(path, arm.names)
-        for note in notes:
-            warn(note)
-        return trips(Track(whole.id, whole.times, arm.hand_path(whole.points)), HAND)
-    # A gantry's joints may themselves be named x, y and z.
-    if axes_of(path) == 3 and not has_columns(path, [column_name(name) for name in arm.names]):
-        return tracks_of(read_table(path, ("t", "x", "y", "z")), "xyz")
-    return [Track(t.id, t.times, arm.hand_path(t.points)) for t in recordings.read_joint_table(path, arm.names)]
-
-
-def _strokes(tracks: Sequence[tuple[Path, Track]], warn: Warn) -> list[np.ndarray]:
-    if len(tracks) > MAX_STROKES:
-        raise InputError(f"there are {len(tracks)} demonstrations; cioc's limit is {MAX_STROKES}")
-    strokes, skipped = [], []
-    for path, track in tracks:
-        try:
-            strokes.append(stroke(track.points))
-        except InputError as error:
-            skipped.append(f"{path}, track {track.id}: {error}")
-    if not strokes:
-        raise InputError(f"no usable demonstration. {skipped[0] if skipped else 'Nothing moves.'}")
-    for reason in skipped[:5]:
-        warn(f"skipped {reason}")
-    return strokes

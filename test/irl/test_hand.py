@@ -5,7 +5,8 @@ import detours
 import numpy as np
 import pytest
 
-from cs_control.irl.hand.space import postures_of
+from cs_control.irl.hand.learners import hand_learner
+from cs_control.irl.hand.space import Postures, postures_of
 from cs_control.planning.arm.route import RouteSearch
 from cs_control.scenarios.arm import learning
 from cs_control.scenarios.arm.staging import load_arm
@@ -82,3 +83,13 @@ def test_postures_put_the_hand_where_mujoco_does_and_ignore_whole_turns():
     postures = postures_of(ARM, spun)
     np.testing.assert_allclose(postures_of(ARM, wrapped).paths, postures.paths, atol=1e-9)
     np.testing.assert_allclose(postures.hand(postures.paths[0]), ARM.hand_path(postures.paths[0]), atol=1e-9)
+
+
+def test_symmetric_sets_aside_joints_whose_main_directions_move_the_hand_alike():
+    share = np.linspace(0, 1, 41)[:, None]
+    bending = np.hstack([1.2 * share, np.tile(0.1 * np.sin(np.pi * share), 15)])
+
+    def hand(angles):
+        return np.pad(np.exp(1j * angles.cumsum(axis=1)).mean(axis=1)[:, None].view(float), ((0, 0), (0, 1)))
+
+    assert "hand's position" in hand_learner("symmetric", hand(bending)[None], Postures(bending[None], hand)).summary()

@@ -16,16 +16,17 @@ from cs_control.irl.hand.space import Space
 from cs_control.irl.symmetric import SymmetricLattice, principal_axes
 from cs_control.world.bumps import PathCost
 
-_FAR = 14.0  # the cost of a lattice step away from all bumps
-_ABOVE = 1.5  # how far above the least possible that cost is kept; nearer, paths dawdle
+_FAR = 9.0  # the cost of a lattice step away from all bumps
+_ABOVE = 1.2  # how far above the least possible that cost is kept; nearer, paths dawdle
 _MARGIN = 0.5  # how much cheaper places away from the demonstrations look in training
 _PACE = 2.5  # In a deeper valley, ripples along its floor would make the planner linger in one and leap the rest.
+_ASIDE = 0.2  # of the hand's largest motion; with less in a second direction, no other path competes
 _SPACING, _SPARE, _NODES = 1.5, 3, 20_000
 _RATE, _DECAY, _STEPS = 0.025, 10.0, 30
 
 
 class SymmetricLearner:
-    """Joints whose three main directions do not place the hand are set aside for the hand's own position."""
+    """If no three directions of the joints can stand for the demonstrations, the hand's own position is used."""
 
     def __init__(self, space: Space, seed: int = 0) -> None:
         if (axes := _spanning(space)) is None:
@@ -100,11 +101,13 @@ def _hands_at(space: Space, axes: np.ndarray, coordinates: np.ndarray) -> np.nda
 
 
 def _spanning(space: Space) -> np.ndarray | None:
-    """The two or three main directions, if they bring the hand near its demonstrated places."""
+    """The two or three main directions, if they bring the hand near its demonstrated places and can take it aside."""
     states = space.paths.reshape(-1, space.paths.shape[2])
-    for count in (2, 3):
+    hands = space.hand(states)
+    for count in range(2, min(3, states.shape[1]) + 1):
         axes = principal_axes(states, count)
-        misses = np.linalg.norm(_hands_at(space, axes, states @ axes) - space.hand(states), axis=1)
-        if np.quantile(misses, 0.9) < space.width:
+        misses = np.linalg.norm(_hands_at(space, axes, states @ axes) - hands, axis=1)
+        reaches = np.linalg.svd(np.stack([space.hand(states + 1e-3 * axis) - hands for axis in axes.T], axis=-1))[1]
+        if np.quantile(misses, 0.9) < space.width and np.median(reaches[:, 1] - _ASIDE * reaches[:, 0]) > 0:
             return axes
     return None
