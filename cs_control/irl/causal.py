@@ -5,7 +5,6 @@ axis of every array, so that the loops run across them in SIMD. Policies and cou
 """
 
 from dataclasses import dataclass
-from itertools import repeat
 
 import numpy as np
 
@@ -81,15 +80,13 @@ class CausalLikelihood:
             raise InputError("demonstrations need one action for each state, and must fit in the horizon")
         if not (np.isin(states, np.arange(mdp.states)).all() and np.isin(actions, np.arange(mdp.shape[1])).all()):
             raise InputError("a demonstration has a state or an action that the MDP does not")
-        self._mdp, self._tolerance, self._counts = mdp, tolerance, np.zeros(mdp.shape)
+        self._mdp, self._tolerance, counts = mdp, tolerance, np.zeros(mdp.shape)
         stages = np.arange(states.shape[1]) if mdp.horizon else 0
-        np.add.at(self._counts, (stages, actions.astype(int), states.astype(int)), 1)
-        self.visits = self._counts.sum(axis=(0, 1))
-        # The gradient is exact if the model's visits begin with those that no demonstrated action accounts for.
-        arrivals = np.array(
-            [_spread(mdp.successors, mdp.chances, stage, np.ones(mdp.states)) for stage in self._counts]
-        )
-        self._sources = self._counts.sum(axis=1)
+        np.add.at(counts, (stages, actions.astype(int), states.astype(int)), 1)
+        self.visits = counts.sum(axis=(0, 1))
+        # Both results are exact if the model's visits begin with those that no demonstrated action accounts for.
+        arrivals = np.array([_spread(mdp.successors, mdp.chances, stage, np.ones(mdp.states)) for stage in counts])
+        self._sources = counts.sum(axis=1)
         if mdp.horizon:
             self._sources[1:] -= mdp.discount * arrivals[:-1]
         else:
@@ -97,9 +94,10 @@ class CausalLikelihood:
         self._cost_to_go, self._expected = np.zeros(mdp.states), self.visits
 
     def __call__(self, cost: np.ndarray) -> tuple[float, np.ndarray]:
-        policy, log_policy, self._cost_to_go = _backward(self._mdp, cost, self._cost_to_go, self._tolerance)
+        policy, cost_to_go = _backward(self._mdp, cost, self._cost_to_go, self._tolerance)
+        self._cost_to_go = cost_to_go[0]
         self._expected = _forward(self._mdp, policy, self._sources, self._expected, self._tolerance)
-        return -float(np.vdot(self._counts, log_policy)), self.visits - self._expected
+        return float(self.visits @ cost - np.vdot(self._sources, cost_to_go)), self.visits - self._expected
 
 
 def _check(values: np.ndarray, shape: tuple[int, ...], name: str) -> None:
@@ -107,22 +105,30 @@ def _check(values: np.ndarray, shape: tuple[int, ...], name: str) -> None:
         raise InputError(f"the {name} must be finite numbers in the shape {shape}")
 
 
-def _backward(mdp: Mdp, cost: np.ndarray, guess: np.ndarray, tolerance: float) -> tuple[np.ndarray, ...]:
-    """Soft value iteration: the policy, its logarithm, and the first stage's cost to go."""
+def _backward(mdp: Mdp, cost: np.ndarray, guess: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    """Soft value iteration: the policy, and the cost to go (stages, states)."""
     _check(cost, (mdp.states,), "cost")
-    policy, log_policy = np.empty(mdp.shape), np.empty(mdp.shape)
-    totals = np.empty((len(policy), 1, mdp.states))
-    cost_to_go = np.zeros(mdp.states) if mdp.horizon else guess
-    for stage in reversed(range(mdp.horizon)) if mdp.horizon else repeat(0, _MOST_SWEEPS):
-        least = _advantages(mdp.successors, mdp.chances, mdp.discount * cost_to_go, log_policy[stage])
-        np.exp(log_policy[stage], out=policy[stage]).sum(axis=0, out=totals[stage, 0])  # Numba's exp is not SIMD.
-        previous, cost_to_go = cost_to_go, cost + least - np.log(totals[stage, 0])
-        # The same change in every state leaves the policy as it is.
-        if not mdp.horizon and np.ptp(cost_to_go - previous) < tolerance:
+    policy = np.empty(mdp.shape)
+    if mdp.horizon:
+        cost_to_go = np.zeros((mdp.horizon + 1, mdp.states))
+        for stage in reversed(range(mdp.horizon)):
+            cost_to_go[stage] = _back_up(mdp, cost, cost_to_go[stage + 1], policy[stage])
+        return policy, cost_to_go[:-1]
+    for _ in range(_MOST_SWEEPS):
+        change = _back_up(mdp, cost, guess, policy[0]) - guess
+        # A change that all states share only shrinks by the discount each sweep, so its whole series is added at once.
+        least, most = change.min(), change.max()
+        guess = guess + change + (least + most) / 2 * mdp.discount / (1 - mdp.discount)
+        if most - least < tolerance:
             break
-    policy /= totals
-    log_policy -= np.log(totals)
-    return policy, log_policy, cost_to_go
+    return policy, guess[None]
+
+
+def _back_up(mdp: Mdp, cost: np.ndarray, cost_to_go: np.ndarray, policy: np.ndarray) -> np.ndarray:
+    """The cost to go one action earlier. Fills in that stage's `policy`."""
+    least = _advantages(mdp.successors, mdp.chances, mdp.discount * cost_to_go, policy)
+    np.exp(policy, out=policy)  # NumPy's runs in SIMD, and Numba's does not.
+    return cost + least - np.log(_normalise(policy))
 
 
 def _forward(mdp: Mdp, policy: np.ndarray, sources: np.ndarray, guess: np.ndarray, tolerance: float) -> np.ndarray:
@@ -159,6 +165,20 @@ def _advantages(successors: np.ndarray, chances: np.ndarray, ahead: np.ndarray, 
         for s in range(states):
             out[a, s] = least[s] - out[a, s]
     return least
+
+
+@jit
+def _normalise(weights: np.ndarray) -> np.ndarray:
+    """Divide each column by its total, and return the totals."""
+    actions, states = weights.shape
+    totals = np.zeros(states)
+    for a in range(actions):
+        for s in range(states):
+            totals[s] += weights[a, s]
+    for a in range(actions):
+        for s in range(states):
+            weights[a, s] /= totals[s]
+    return totals
 
 
 @jit

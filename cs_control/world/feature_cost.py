@@ -26,10 +26,12 @@ def linear(_xp: Any, features: Array, arrays: Arrays) -> Array:
     return features @ arrays["weights"] + arrays["bias"]
 
 
+def layer(inputs: Array, arrays: Arrays, name: str) -> Array:
+    return _relu(inputs @ arrays[name] + arrays[f"{name}_bias"])
+
+
 def deep(xp: Any, features: Array, arrays: Arrays) -> Array:
-    for layer in ("first", "second"):
-        features = _relu(features @ arrays[layer] + arrays[f"{layer}_bias"])
-    return linear(xp, features, arrays)
+    return linear(xp, layer(layer(features, arrays, "first"), arrays, "second"), arrays)
 
 
 def kernel(xp: Any, features: Array, arrays: Arrays) -> Array:

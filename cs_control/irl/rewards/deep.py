@@ -4,8 +4,10 @@ import numpy as np
 import torch
 
 from cs_control.irl.rewards.model import RewardModel, Tensors
+from cs_control.world.feature_cost import layer
 
 _WIDTH = 32
+_SAMPLE = 256  # rows that stand for all in a mean
 _RATES = (0.15, 0.06, 0.06)  # of each layer
 _DECAY = 0.3
 
@@ -21,15 +23,14 @@ class Deep(RewardModel):
         self.second = self.parameter(random.normal(0, (2 / _WIDTH) ** 0.5, (_WIDTH, _WIDTH)), _RATES[1])
         self.second_bias = self.parameter(np.zeros(_WIDTH), _RATES[1])
         self.weights = self.parameter(np.zeros(_WIDTH), _RATES[2])
+        self._sample = self.features[random.choice(len(features), _SAMPLE, p=self.importance)]
 
     def arrays(self) -> tuple[Tensors, torch.Tensor]:
-        first = self.first * self.gain[:, None]
-        arrays = {
-            "first": first,
-            "first_bias": self.first_bias - self.centre @ first,
-            "second": self.second,
-            "second_bias": self.second_bias,
-            "weights": self.weights,
-            "bias": self.bias,
-        }
+        # Each layer's inputs are centred. Otherwise a long stride shifts a unit on all rows at once, and it dies.
+        arrays = {"first": self.first * self.gain[:, None], "second": self.second, "weights": self.weights}
+        inputs = self._sample
+        for name, bias in (("first", self.first_bias), ("second", self.second_bias)):
+            arrays[f"{name}_bias"] = bias - inputs.mean(0) @ arrays[name]
+            inputs = layer(inputs, arrays, name)
+        arrays["bias"] = self.bias - inputs.mean(0) @ self.weights
         return arrays, _DECAY * torch.cat([self.first.ravel(), self.second.ravel(), self.weights]).square().sum()
