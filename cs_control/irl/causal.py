@@ -80,9 +80,9 @@ class CausalLikelihood:
             raise InputError("demonstrations need one action for each state, and must fit in the horizon")
         if not (np.isin(states, np.arange(mdp.states)).all() and np.isin(actions, np.arange(mdp.shape[1])).all()):
             raise InputError("a demonstration has a state or an action that the MDP does not")
-        self._mdp, self._tolerance, counts = mdp, tolerance, np.zeros(mdp.shape)
-        stages = np.arange(states.shape[1]) if mdp.horizon else 0
-        np.add.at(counts, (stages, actions.astype(int), states.astype(int)), 1)
+        self._mdp, self._tolerance = mdp, tolerance
+        counts, stages = np.zeros(mdp.shape), np.arange(states.shape[1]) % mdp.shape[0]
+        np.add.at(counts, (stages, actions.astype(int), states.astype(int)), np.ones(states.shape))
         self.visits = counts.sum(axis=(0, 1))
         # Both results are exact if the model's visits begin with those that no demonstrated action accounts for.
         arrivals = np.array([_spread(mdp.successors, mdp.chances, stage, np.ones(mdp.states)) for stage in counts])

@@ -30,10 +30,11 @@ class GaussianProcess(RewardModel):
 
     def _inducing_rows(self, features: np.ndarray, visits: np.ndarray) -> list[int]:
         """As many distinct rows as were demonstrated, within limits. Each is drawn far from those before it."""
-        wanted = np.clip(min(np.count_nonzero(visits), _KERNEL_ENTRIES // len(features)), _FEWEST, _MOST)
+        wanted = max(_FEWEST, min(int(np.count_nonzero(visits)), _KERNEL_ENTRIES // len(features), _MOST))
         pool = np.unique(self.random.choice(len(features), 16 * _MOST, p=self.importance))
         places = features[pool] * self.gain.cpu().numpy()
-        rows, gaps = [], np.full(len(pool), 1e9)
+        rows: list[int] = []
+        gaps = np.full(len(pool), 1e9)
         while len(rows) < wanted and gaps.max() > 0:
             odds = gaps * self.importance[pool]
             chosen = self.random.choice(len(pool), p=odds / odds.sum())
