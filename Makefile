@@ -2,11 +2,13 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 # The rclpy wheels must not see a sourced ROS. The demo keeps it for RViz, and hides it from the nodes itself.
-ALONE := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH -u RMW_IMPLEMENTATION
+# Modules are byte-compiled as they are first imported, which saves half the set-up.
+ALONE := env -u PYTHONPATH -u AMENT_PREFIX_PATH -u LD_LIBRARY_PATH -u RMW_IMPLEMENTATION -u PYTHONDONTWRITEBYTECODE
 ONE_THREAD := $(ALONE) OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+YIELDING := nice -n 19
 BENCH := $(ONE_THREAD) $(BIN)/python
 
-.PHONY: demo setup test lint bench bench-tasks docs
+.PHONY: demo setup test test-nodes test-library lint bench bench-tasks docs
 
 demo: setup
 	@$(BIN)/cs-control demo
@@ -16,18 +18,25 @@ setup: $(VENV)/.ready
 $(VENV)/.ready: requirements.txt setup.py
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info[:2] in ((3, 11), (3, 12)) else "The ROS wheels need Python 3.11 or 3.12; try make PYTHON=python3.12")'
 	$(ALONE) $(PYTHON) -m venv $(VENV)
-	$(ALONE) $(BIN)/pip install --quiet --requirement requirements.txt
+	$(ALONE) $(BIN)/pip install --quiet --no-compile --requirement requirements.txt
 	$(ALONE) $(BIN)/pip install --quiet --no-deps --editable .
 	@touch $@
 
 lint: setup
 	$(ALONE) $(BIN)/ruff check .
 	$(ALONE) $(BIN)/ruff format --check .
-	$(ALONE) $(BIN)/mypy
+	$(ALONE) $(YIELDING) $(BIN)/mypy
 	$(ALONE) $(BIN)/lint-imports --no-logo
 
-test: lint
-	$(ONE_THREAD) $(BIN)/pytest -q -n 2 --dist loadgroup
+test: setup
+	@$(MAKE) --no-print-directory --jobs 3 --keep-going --output-sync lint test-nodes test-library
+
+# The nodes run in real time, so the other checks take only the time that they leave.
+test-nodes: setup
+	$(ONE_THREAD) $(BIN)/pytest -q test/ros
+
+test-library: setup
+	$(ONE_THREAD) $(YIELDING) $(BIN)/pytest -q -n 2 --dist worksteal --ignore test/ros
 
 bench: setup
 	$(ALONE) $(BIN)/pip install --quiet --requirement benchmarks/requirements.txt --constraint requirements.txt

@@ -27,6 +27,7 @@ setup(
         shared("sim/arms", "*.xml"),
     ],
     install_requires=[
+        'backports.zstd; python_version < "3.14"',
         "casadi>=3.8",
         "llvmlite>=0.50",
         "matplotlib>=3.8",

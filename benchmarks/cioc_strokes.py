@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 from common import data_file, save_plot
-from support import modified_hausdorff
 
 from cs_control.irl.path_costs import learn_path_cost
 from cs_control.irl.strokes import stroke
 from cs_control.planning.point_paths import PointPlanner
 from cs_control.scenarios import pictures
 from cs_control.storage.tracks import read_tracks
+from cs_control.world.polyline import modified_hausdorff
 
 figure, planner, files = pictures.new_figure(16, 8), PointPlanner(2), sorted(data_file("lasa").glob("*.csv"))
 for form, row in zip(("gp", "linear"), figure.subplots(2, len(files)), strict=True):

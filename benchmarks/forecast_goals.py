@@ -177,7 +177,7 @@ def mapped_scene(name):
 
 
 def learned_cost(field, tracks, most=48):
-    from cs_control.irl.deep import DeepMaxEnt
+    from cs_control.irl.grid_learner import GridLearner
 
     grid, paths = LearningGrid(field), []
     for k in np.random.default_rng(0).permutation(len(tracks)):
@@ -185,7 +185,7 @@ def learned_cost(field, tracks, most=48):
             paths += grid.match(tracks[k].points).paths if len(paths) < most else []
         except InputError:
             continue
-    learner = DeepMaxEnt(grid, paths)
+    learner = GridLearner(grid, paths)
     for _ in learner.train():
         pass
     return learner.cost_map()

@@ -5,11 +5,12 @@ import torch
 from common import map_file, median_seconds, random_tasks
 from scipy.ndimage import gaussian_filter
 
-from cs_control.irl.demonstrations import CELL, LearningGrid
+from cs_control.irl.demonstrations import LearningGrid
 from cs_control.irl.maxent import likelihood
 from cs_control.planning.dijkstra import MOVES_8, cheapest_paths
 from cs_control.storage.maps import read_map
 from cs_control.world.distance import DistanceField
+from cs_control.world.ground_features import CELL
 
 torch.set_num_threads(1)
 LENGTHS = np.linalg.norm(MOVES_8, axis=1)

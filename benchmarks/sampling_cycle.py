@@ -8,8 +8,8 @@ from common import map_file, median_seconds
 from pytorch_mppi import MPPI
 
 from cs_control.costs.navigation import navigation_cost
-from cs_control.irl.deep import DeepMaxEnt
 from cs_control.irl.demonstrations import LearningGrid
+from cs_control.irl.grid_learner import GridLearner
 from cs_control.kernels.target import host
 from cs_control.models.wheeled import wheeled_model
 from cs_control.planning.follower import Follower
@@ -38,7 +38,7 @@ torch.set_num_threads(1)
 car, rng = configure("car", {}), np.random.default_rng(0)
 field = DistanceField(read_map(map_file("hall")))
 grid = LearningGrid(field)
-learner = DeepMaxEnt(grid, [path for points in demo.demonstrations(0) for path in grid.match(points).paths])
+learner = GridLearner(grid, [path for points in demo.demonstrations(0) for path in grid.match(points).paths])
 list(learner.train())
 terrain = Terrain(field, car.body, learner.cost_map())
 state, times = np.array([4.5, 6.0, 1.4, 1.5, 0.0]), DT * np.arange(HORIZON + 1)

@@ -4,8 +4,8 @@ import numpy as np
 from common import WAREHOUSE_DETOUR, map_file, random_tasks
 from scipy.spatial import KDTree
 
-from cs_control.irl.deep import DeepMaxEnt
 from cs_control.irl.demonstrations import LearningGrid
+from cs_control.irl.grid_learner import GridLearner
 from cs_control.irl.scripted import scripted_demonstration
 from cs_control.models.robots import Planar
 from cs_control.planning.dijkstra import MOVES_16, cheapest_paths
@@ -39,7 +39,7 @@ print(f"the detour is {arc_length(detour)[-1] / arc_length(direct)[-1]:.2f} time
 for seed in range(5):
     rng = np.random.default_rng(seed)
     taught = [scripted_demonstration(WAREHOUSE_DETOUR, rng) for _ in range(3)]
-    learner = DeepMaxEnt(grid, [path for points in taught for path in grid.match(points).paths], seed)
+    learner = GridLearner(grid, [path for points in taught for path in grid.match(points).paths], seed=seed)
     list(learner.train())
     terrain, taught = Terrain(field, robot.body, learner.cost_map()), frame.to_local(np.vstack(taught))
     apart = KDTree(taught).query(route(terrain, direct).poses[:, :2])[0].max()

@@ -64,6 +64,13 @@ class Probe:
         end = time.monotonic() + seconds
         self.until(lambda: time.monotonic() > end, seconds + 5, meanwhile)
 
+    def catch_up(self):
+        """Take what has queued up: one topic's news can overtake another's backlog."""
+        counts = []
+        while len(counts) < 20 or counts[-1] - counts[-20] > 2:
+            self.executor.spin_once(timeout_sec=0)
+            counts.append(sum(map(len, self.seen.values())))
+
     def until_said(self, node, meanwhile=lambda: None, **parts):
         """Wait for a fresh diagnostic whose values contain these texts."""
         self.reports.pop(node, None)
@@ -92,8 +99,8 @@ class Probe:
         self.until(answer.done)
         return answer.result()
 
-    def set_parameters(self, **values):
-        client = self.node.create_client(SetParametersAtomically, "controller/set_parameters_atomically")
+    def set_parameters(self, node="controller", **values):
+        client = self.node.create_client(SetParametersAtomically, f"{node}/set_parameters_atomically")
         self.until(client.service_is_ready)
         parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
         answer = client.call_async(SetParametersAtomically.Request(parameters=parameters))

@@ -30,6 +30,7 @@ def drive_to(probe, goal):
     probe.set_goal(*goal)
     probe.until_said("controller", mode="driving")
     probe.until_said("controller", mode="arrived")
+    probe.catch_up()
     assert np.linalg.norm(probe.positions()[-1] - goal) < 0.2
     assert probe.reports["simulator"]["collisions"] == "0"
     return probe.positions()
@@ -51,7 +52,7 @@ def it_drives_and_learns_a_route(probe):
     assert KDTree(np.vstack(taught)).query(drive_to(probe, DETOUR[0]))[0].max() < 1
 
     learned = convert.from_learned_cost(probe.seen["learned_cost"][-1])
-    np.testing.assert_array_equal(convert.from_grid(probe.seen["cost_map"][-1]).cells, learned.levels())
+    np.testing.assert_array_equal(convert.from_grid(probe.seen["cost_map"][-1]).cells[::4, ::4], learned.levels())
     drawn = {marker.ns for array in probe.seen["markers"] for marker in array.markers if marker.action == Marker.ADD}
     assert {"robot", "goal", "rollouts", "demonstrations"} <= drawn
     assert all(probe.seen[name] for name in ("plan", "scan", "clock", "map", "forecasts"))
@@ -63,6 +64,7 @@ def reach(probe, arm, goal):
     probe.send(topics.GOAL, PoseStamped(header=WORLD, pose=messages.to_pose(goal, None)))
     probe.until_said("controller", mode="driving")
     probe.until_said("controller", mode="arrived")
+    probe.catch_up()
     path = arm.hand_path(probe.joints())
     assert np.linalg.norm(path[-1] - goal) < 0.002
     assert probe.reports["simulator"]["collisions"] == "0"

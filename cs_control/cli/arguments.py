@@ -11,6 +11,10 @@ Parameters = Annotated[
     typer.Argument(metavar="[name:=value]...", help="Parameters, as for ros2 launch; see docs/parameters.md."),
 ]
 Out = Annotated[Path, typer.Option(help="A new or empty folder, or an earlier output of this command.")]
+Layers = Annotated[
+    list[Path] | None,
+    typer.Option(help="A picture over the map, as a ROS map YAML: terrain classes, a mask, a photo. May be repeated."),
+]
 Topic = Annotated[
     str | None,
     typer.Option(help="For bags: a topic of odometry, poses, paths or markers, or a tf frame. Chosen if not given."),

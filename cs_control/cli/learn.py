@@ -1,17 +1,25 @@
-import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cs_control.cli.arguments import Out
+from cs_control.cli.arguments import Frame, Layers, Out, Rate, Topic
+from cs_control.cli.progress import bar, say
 from cs_control.errors import InputError
+
+if TYPE_CHECKING:
+    from cs_control.world.tracks import Track
 
 
 class Method(StrEnum):
     DEEP = "deep"
+    LINEAR = "linear"
+    COMPOSED = "composed"
+    GP = "gp"
     CIOC = "cioc"
+    APPROXIMATE = "approximate"
+    SYMMETRIC = "symmetric"
 
 
 class Form(StrEnum):
@@ -19,8 +27,14 @@ class Form(StrEnum):
     LINEAR = "linear"
 
 
-_METHODS = "deep: maximum-entropy IRL on a grid. cioc: continuous inverse optimal control, for arms too."
-_DEMOS = "Tables of t,id,x,y in seconds and metres. For an arm: t,id,x,y,z, a column for each joint, or a bag."
+_ON_A_GRID = (Method.DEEP, Method.LINEAR, Method.COMPOSED, Method.GP)
+_FOR_ARMS = (Method.CIOC, Method.APPROXIMATE, Method.SYMMETRIC)
+_EXPORTS = ("cost_map.pgm", "cost_map.yaml", "keepout_mask.pgm", "keepout_mask.yaml", "nav2_params.yaml")
+_METHODS = (
+    "deep, linear, composed, gp: maximum-entropy IRL on a map, with that reward model. approximate, symmetric: the "
+    "same for an arm. cioc: continuous inverse optimal control, for either."
+)
+_DEMOS = "Bags, or tables of t,id,x,y in seconds and metres. For an arm: t,id,x,y,z, or a column for each joint."
 
 
 def learn(
@@ -28,8 +42,13 @@ def learn(
     demos: Annotated[list[Path], typer.Argument(help=_DEMOS)],
     out: Out,
     map_file: Annotated[Path | None, typer.Option("--map", help="ROS map YAML; without one, open ground.")] = None,
-    model: Annotated[Path | None, typer.Option(help="cioc: the arm's MJCF or URDF, if not the built-in one.")] = None,
-    end_effector: Annotated[str | None, typer.Option(help="cioc: the arm's hand, a site or body.")] = None,
+    style: Annotated[bool, typer.Option("--style", help="Learn a way of moving for any map, not places.")] = False,
+    layer: Layers = None,
+    topic: Topic = None,
+    frame: Frame = "map",
+    rate: Rate = None,
+    model: Annotated[Path | None, typer.Option(help="The arm's MJCF or URDF, if not the built-in one.")] = None,
+    end_effector: Annotated[str | None, typer.Option(help="The arm's hand, a site or body.")] = None,
     traffic: Annotated[
         list[Path] | None, typer.Option(help="cioc: the other cars' tracks, to learn a driving style. May be repeated.")
     ] = None,
@@ -39,64 +58,101 @@ def learn(
     """Learn a cost from demonstrations, for use as cost:=OUT."""
     from cs_control.storage.results import DESCRIPTION, check_output
 
+    arm = {name: value for name, value in (("model", model), ("end_effector", end_effector)) if value}
+    for given, options, methods in (
+        (style or layer, "--style and --layer are", _ON_A_GRID),
+        (arm, "--model and --end-effector are", _FOR_ARMS),
+        (traffic, "--traffic is", (Method.CIOC,)),
+        (map_file, "--map is", (*_ON_A_GRID, Method.CIOC)),
+    ):
+        if given and method not in methods:
+            raise InputError(f"{options} for {', '.join(methods)}, not for {method}")
+    if arm and (map_file or traffic):
+        raise InputError("--map and --traffic are for wheeled robots, and --model and --end-effector for arms")
+    if style and not (map_file or layer):
+        raise InputError("a style is about walls or layers, so it needs --map or --layer")
     check_output(out, DESCRIPTION, "demonstration_count")
-    if method is Method.CIOC:
-        _cioc(demos, out, map_file, {"model": model, "end_effector": end_effector}, traffic or [], form)
-    elif model or end_effector or traffic:
-        raise InputError("--model, --end-effector and --traffic are for the method cioc")
+    earlier = {file: file.stat().st_ino for name in _EXPORTS if (file := out / name).exists()}
+
+    if method in _ON_A_GRID:
+        _on_a_grid(method, read_all_trips(demos, topic, frame, rate), out, map_file, style, layer or [], frame, seed)
+    elif traffic or map_file or (method is Method.CIOC and not arm and _is_on_the_ground(demos[0])):
+        _cioc(demos, [] if traffic else read_all_trips(demos, topic, frame, rate), out, map_file, traffic, form, frame)
     else:
-        _deep(demos, out, map_file, seed)
+        from cs_control.scenarios.arm.learning import learn_hand
+        from cs_control.scenarios.config import ArmScenario, configure_as
+
+        print(
+            learn_hand(demos, configure_as(ArmScenario, arm), method.value, form.value, out, say, bar("learning"), seed)
+        )
+    for file in (file for file, inode in earlier.items() if file.stat().st_ino == inode):
+        file.unlink()  # It shows an earlier cost.
     print(f"see {out / 'report.png'}, and use it as cost:={out}")
 
 
-def _warn(text: str) -> None:
-    print(text, file=sys.stderr)
+def read_all_trips(files: list[Path], topic: str | None, frame: str, rate: float | None) -> "list[tuple[Path, Track]]":
+    from cs_control.storage.tracks import read_trips
+
+    read = [(file, read_trips(file, topic, frame, rate)) for file in bar("reading")(files, len(files))]
+    if not any(trips.tracks for _, trips in read):
+        raise InputError(f"no usable demonstration. {read[0][1].note}")
+    for _, trips in read:
+        say(trips.note)
+    return [(file, trip) for file, trips in read for trip in trips.tracks]
 
 
-def _deep(demos: list[Path], out: Path, map_file: Path | None, seed: int) -> None:
-    from rich.console import Console
-    from rich.progress import track
+def _is_on_the_ground(file: Path) -> bool:
+    from cs_control.scenarios.cioc import axes_of
 
-    from cs_control.scenarios.learning import read_course, write_learned
+    return axes_of(file) == 2
 
-    course = read_course(demos, map_file)
+
+def _on_a_grid(
+    method: Method,
+    trips: "list[tuple[Path, Track]]",
+    out: Path,
+    map_file: Path | None,
+    style: bool,
+    layer_files: list[Path],
+    frame: str,
+    seed: int,
+) -> None:
+    from cs_control.scenarios.learning import learn_course, make_course
+    from cs_control.scenarios.learning_report import export_mask, write_learned
+    from cs_control.storage.maps import read_layer
+
+    layers, course = [read_layer(file) for file in layer_files], make_course(trips, map_file, bar("matching"))
     for reason in course.skipped[:5]:
-        _warn(f"skipped {reason}")
-
-    from cs_control.irl.deep import DeepMaxEnt
-
-    learner = DeepMaxEnt(course.grid, course.paths, seed)
-    losses = list(track(learner.train(), "learning", learner.steps, console=Console(stderr=True), transient=True))
-    write_learned(course, learner.cost_map(), out)
-    unusable = sum(demonstration.unusable for demonstration in course.demonstrations)
-    print(
-        f"learned from {len(course.demonstrations)} demonstrations ({len(course.skipped)} skipped, {unusable} points "
-        f"off the map or on obstacles)\nnegative log-likelihood per move: {losses[0]:.2f} to {losses[-1]:.2f}"
-    )
+        say(f"skipped {reason}")
+    learned = learn_course(course, method.value, style=style, layers=layers, seed=seed, progress=bar("learning"))
+    print(write_learned(course, learned, method.value, out))
+    if map_file:
+        print(export_mask(out, learned.cost, course.grid.field.occupancy, frame))
 
 
 def _cioc(
-    demos: list[Path], out: Path, map_file: Path | None, arm: dict[str, object], traffic: list[Path], form: Form
+    demos: list[Path],
+    trips: "list[tuple[Path, Track]]",
+    out: Path,
+    map_file: Path | None,
+    traffic: list[Path] | None,
+    form: Form,
+    frame: str,
 ) -> None:
     from rich.console import Console
 
     from cs_control.scenarios import cioc
-    from cs_control.scenarios.config import ArmScenario, configure_as
-    from cs_control.storage.tracks import read_trips
+    from cs_control.scenarios.learning_report import export_mask
+    from cs_control.storage.costs import load_cost
+    from cs_control.storage.maps import read_map
 
-    arm = {name: value for name, value in arm.items() if value}
-    on_the_ground = bool(map_file or traffic) or (cioc.axes_of(demos[0]) == 2 and not arm)
-    if arm and (map_file or traffic):
-        raise InputError("--map and --traffic are for wheeled robots, and --model and --end-effector for arms")
     with Console(stderr=True).status("learning"):
         if traffic:
             what, (count, fit) = "a driving style", cioc.learn_driving(demos, traffic, out)
-        elif on_the_ground:
-            trips = [(path, trip) for path in demos for trip in read_trips(path).tracks]
-            what, (count, fit) = "a cost map", cioc.learn_ground(trips, map_file, form.value, out, _warn)
         else:
-            settings = configure_as(ArmScenario, arm)
-            what, (count, fit) = "a cost for the hand", cioc.learn_hand(demos, settings, form.value, out, _warn)
+            what, (count, fit) = "a cost map", cioc.learn_ground(trips, map_file, form.value, out, say)
     print(f"learned {what} from {count} demonstrations; log-likelihood per step {fit.log_likelihood:.2f}")
     if fit.regulariser > 1e-3:
-        _warn(f"no such cost makes the demonstrations locally optimal: the regulariser stayed at {fit.regulariser:.2g}")
+        say(f"no such cost makes the demonstrations locally optimal: the regulariser stayed at {fit.regulariser:.2g}")
+    if map_file and not traffic:
+        print(export_mask(out, load_cost(out), read_map(map_file), frame))

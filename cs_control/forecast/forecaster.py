@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from cs_control.world.cost_map import CostMap
 from cs_control.world.distance import DistanceField
 from cs_control.world.forecasts import Forecasts
+from cs_control.world.map_style import GroundCost
 from cs_control.world.tracks import Agent, Track
 
 STEP, STEPS = 0.4, 12  # s between a forecast's times, and how many follow the present
@@ -34,7 +34,7 @@ class Context:
     """What else is known. The map and cost stay the same objects until they change, so work on them can be kept."""
 
     field: DistanceField | None = None
-    cost: CostMap | None = None
+    cost: GroundCost | None = None
     plan: Track | None = None
     """Where the robot means to be, in the map frame."""
 

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, label
+from scipy.ndimage import distance_transform_edt, gaussian_filter1d, label, maximum_filter
 from scipy.spatial import KDTree
 
 from cs_control.errors import InputError
 from cs_control.planning.dijkstra import cheapest_paths
+from cs_control.world.cost_map import CostMap
 from cs_control.world.distance import DistanceField
+from cs_control.world.ground_features import CELL
 from cs_control.world.polyline import arc_length, resample
 
-CELL = 0.2  # m
 MAX_POINTS = 1_000_000
 _MAX_LENGTH = 20_000.0  # m
 _MIN_EXTENT = 0.6  # m
@@ -43,6 +44,9 @@ class LearningGrid:
         self.passable = self.clearance > 0.75 * CELL
         self._regions, _ = label(self.passable, np.ones((3, 3)))
 
+    def sampled(self, cost: CostMap) -> np.ndarray:
+        return cost.by_move(self.origin, self.centres)
+
     def match(self, points: np.ndarray) -> Demonstration:
         """The simple paths that stay nearest `points`: noise and pauses vanish, and obstacles are gone round."""
         check_points(points)
@@ -65,17 +69,35 @@ class LearningGrid:
             raise InputError("the demonstration does not pass through enough free space to learn from")
         return Demonstration(points, paths, unusable)
 
+    def furthest_apart(self, demonstration: Demonstration) -> tuple[float, np.ndarray]:
+        """How far a demonstration and its paths part at most, and its map-frame point nearest to that."""
+        line = resample(self.origin.to_local(demonstration.points), CELL)
+        cells = self.centres[tuple(np.vstack(demonstration.paths).T)]
+        (missed, _), (strayed, nearest) = KDTree(cells).query(line), KDTree(line).query(cells)
+        place = missed.argmax() if missed.max() > strayed.max() else nearest[strayed.argmax()]
+        return float(max(missed.max(), strayed.max())), self.origin.to_parent(line[place])
+
     def _cells(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return (points[:, 1] / CELL).astype(int), (points[:, 0] / CELL).astype(int)
+
+    def _nearest_path(self, line: np.ndarray, margin: int) -> np.ndarray:
+        """Sought within `margin` cells of the line's box, and then further if an obstacle leaves no way there."""
+        cells = np.column_stack(self._cells(line))
+        corner = np.maximum(cells.min(axis=0) - margin, 0)
+        window = tuple(map(slice, corner, cells.max(axis=0) + margin + 1))
+        (start, goal), off_line = cells[[0, -1]] - corner, np.ones(self.passable[window].shape, bool)
+        off_line[tuple((cells - corner).T)] = False
+        near, away = maximum_filter(~off_line, 7), np.minimum(CELL * distance_transform_edt(off_line), 2 * _STRAY)
+        away[near] = KDTree(line).query(self.centres[window][near])[0]
+        cost = np.where(self.passable[window], 1 + (2 * away / CELL) ** 2, np.inf)
+        path = cheapest_paths(cost[None], tuple(goal)).path_from(tuple(start))
+        return path + corner if (path[-1] == goal).all() else self._nearest_path(line, 4 * margin)
 
     def _follow(self, line: np.ndarray) -> list[np.ndarray]:
         paths, pieces = [], [line]
         while pieces:
             piece = pieces.pop()
-            rows, columns = self._cells(piece[[0, -1]])
-            away = np.minimum(KDTree(piece).query(self.centres, distance_upper_bound=2 * _STRAY)[0], 2 * _STRAY)
-            cost = np.where(self.passable, 1 + (2 * away / CELL) ** 2, np.inf)
-            path = cheapest_paths(cost[None], (rows[1], columns[1])).path_from((rows[0], columns[0]))
+            path = self._nearest_path(piece, round(2 * _STRAY / CELL))
             missed, _ = KDTree(self.centres[tuple(path.T)]).query(piece)
             if missed.max() > _STRAY:
                 split = int(np.argmax(missed))

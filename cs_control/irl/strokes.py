@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from cs_control.errors import InputError
 from cs_control.irl.demonstrations import check_points
 from cs_control.world.bumps import PATH_STEPS
-from cs_control.world.polyline import interpolate
+from cs_control.world.polyline import evenly
 
 MAX_STROKES = 200
 _LEAST_EXTENT = 0.01  # m
@@ -25,12 +25,7 @@ def stroke(points: np.ndarray) -> np.ndarray:
     for point in points[1:][(cells[1:] != cells[:-1]).any(axis=1)]:
         if np.linalg.norm(point - kept[-1]) > extent / 50:
             kept.append(point)
-    fine = _evenly(np.array([*kept[: max(1, len(kept) - 1)], points[-1]]), _FINE * PATH_STEPS)
+    fine = evenly(np.array([*kept[: max(1, len(kept) - 1)], points[-1]]), _FINE * PATH_STEPS)
     line = np.linspace(fine[0], fine[-1], len(fine))
     mirrored = np.pad(fine - line, ((len(fine) - 1,) * 2, (0, 0)), "reflect", reflect_type="odd")  # Keeps the ends.
-    return _evenly(line + gaussian_filter1d(mirrored, 1.2 * _FINE, axis=0)[len(fine) - 1 : 1 - len(fine)], PATH_STEPS)
-
-
-def _evenly(points: np.ndarray, steps: int) -> np.ndarray:
-    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
-    return interpolate(np.linspace(0, along[-1], steps + 1), along, points)
+    return evenly(line + gaussian_filter1d(mirrored, 1.2 * _FINE, axis=0)[len(fine) - 1 : 1 - len(fine)], PATH_STEPS)

@@ -10,10 +10,10 @@ from cs_control.errors import InputError
 from cs_control.planning.jobs import Submit
 from cs_control.planning.seen import RANGE, Seen
 from cs_control.planning.terrain import Terrain
-from cs_control.world.cost_map import CostMap
 from cs_control.world.distance import VOUCHED, add_points
 from cs_control.world.footprint import Footprint
 from cs_control.world.forecasts import Forecasts
+from cs_control.world.map_style import GroundCost
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose, describe
 from cs_control.world.scans import Scan
@@ -30,7 +30,8 @@ class Surroundings:
     def __init__(self, footprint: Footprint, submit: Submit, *, known_map: bool = True) -> None:
         self._footprint, self._submit, self.known_map = footprint, submit, known_map
         self._map: OccupancyMap | None = None
-        self._cost: CostMap | None = None
+        self._cost: GroundCost | None = None
+        self._prepared_from: OccupancyMap | None = None
         self._is_current = True
         self._job: Future[tuple[Terrain, Terrain]] | None = None
         self._explored: np.ndarray | None = None  # the corners of a box in the map frame
@@ -49,7 +50,7 @@ class Surroundings:
             self._map, self._is_current = occupancy, False
             self.refresh()
 
-    def set_cost(self, cost: CostMap | None) -> None:
+    def set_cost(self, cost: GroundCost | None) -> None:
         self._cost, self._is_current = cost, False
         self.refresh()
 
@@ -59,9 +60,9 @@ class Surroundings:
             occupancy, cost, old, footprint = self._map, self._cost, self.mapped, self._footprint
 
             def prepare() -> tuple[Terrain, Terrain]:
-                same = old and old.field.occupancy is occupancy
+                same = old and self._prepared_from is occupancy
                 mapped = Terrain(old.field, footprint, cost) if old and same else Terrain.of(occupancy, footprint, cost)
-                changing = copy.copy(mapped)
+                self._prepared_from, changing = occupancy, copy.copy(mapped)
                 changing.ground = mapped.ground._replace(distance=mapped.field.values.copy())
                 return mapped, changing
 

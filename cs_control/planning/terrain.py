@@ -7,9 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cs_control.kernels.jit import jit
-from cs_control.world.cost_map import NEUTRAL, CostMap
+from cs_control.world.cost_map import NEUTRAL
 from cs_control.world.distance import DistanceField, add_points, distance_at, outline_clearance
 from cs_control.world.footprint import Footprint
+from cs_control.world.map_style import GroundCost
 from cs_control.world.occupancy import OccupancyMap
 
 CELL = 0.1  # m, of the cost grids
@@ -30,17 +31,19 @@ class Ground(NamedTuple):
 class Terrain:
     """Everything here is in the map's grid frame. `field` is the map alone; `ground` may have more obstacles."""
 
-    def __init__(self, field: DistanceField, footprint: Footprint, cost: CostMap | None = None) -> None:
-        self.field, self.footprint, self.cost = field, footprint, cost
+    def __init__(self, field: DistanceField, footprint: Footprint, cost: GroundCost | None = None) -> None:
+        self.field, self.footprint, self.cost = field, footprint, cost.on(field) if cost else None
         self.frame = field.occupancy.origin
         self.margin = 0.02 + 0.2 * field.resolution
         """The least clearance that counts as no contact; it covers the distance field's error."""
         shape = (math.ceil(extent / CELL) for extent in field.occupancy.size[::-1])
-        self.learned = cost.sample(self.frame, field.centres(CELL)) if cost else np.full((1, *shape), NEUTRAL, "f4")
+        self.learned = (
+            self.cost.sample(self.frame, field.centres(CELL)) if self.cost else np.full((1, *shape), NEUTRAL, "f4")
+        )
         self.ground = self._ground(field.values)
 
     @classmethod
-    def of(cls, occupancy: OccupancyMap, footprint: Footprint, cost: CostMap | None = None) -> Self:
+    def of(cls, occupancy: OccupancyMap, footprint: Footprint, cost: GroundCost | None = None) -> Self:
         return cls(DistanceField(occupancy.refined(_COARSEST)), footprint, cost)
 
     def clearance(self, poses: np.ndarray) -> np.ndarray:

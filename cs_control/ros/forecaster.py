@@ -31,7 +31,7 @@ class ForecasterNode(ScenarioNode[Wheeled]):
         self._stream, self._frames = make_stream(settings.forecaster), Frames(self)
         rehearse(settings.forecaster)
         self._memory = Memory(self._stream, self.state_folder("darko"))
-        self._known = replace(NO_CONTEXT, cost=load_wheeled_cost(settings.cost)[0])
+        self._known = replace(NO_CONTEXT, cost=load_wheeled_cost(settings.cost, settings.layers)[0])
         self._forecasts, self._picture = self.writer(topics.FORECASTS), self.writer(topics.FORECAST_MAP)
         self._markers, self._latest, self._shown = self.writer(topics.MARKERS), NOBODY, NOBODY
         self._news = OK, "no tracks yet"

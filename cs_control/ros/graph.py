@@ -89,7 +89,7 @@ def processes(settings: Scenario) -> list[Process]:
 
 def _check_files(settings: Scenario) -> None:
     if isinstance(settings, Wheeled):
-        load_wheeled_cost(settings.cost)
+        load_wheeled_cost(settings.cost, settings.layers)
         if settings.map:
             read_map(settings.map)
         if isinstance(settings.forecaster, Path):

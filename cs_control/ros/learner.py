@@ -10,39 +10,47 @@ from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.subscription import Subscription
 
 from cs_control.errors import InputError
-from cs_control.irl.demonstrations import LearningGrid
 from cs_control.irl.draft import Draft
-from cs_control.irl.lessons import MapLessons
+from cs_control.irl.map_lessons import MapLessons
 from cs_control.planning.timeouts import TELEOP_TIMEOUT
 from cs_control.ros import convert, topics
 from cs_control.ros.frames import Frames
 from cs_control.ros.teaching import Teaching
 from cs_control.scenarios.config import Wheeled
 from cs_control.storage.costs import load_wheeled_cost
-from cs_control.storage.lessons import LessonStore
+from cs_control.storage.maps import read_map
 from cs_control.world.cost_map import CostMap
-from cs_control.world.distance import DistanceField
+from cs_control.world.keepout import LOST_DIRECTION, keepout_mask, loses_direction
+from cs_control.world.occupancy import OccupancyMap
 
 
 class LearnerNode(Teaching[Wheeled]):
     def __init__(self) -> None:
         super().__init__(Wheeled, Draft(), line_width=0.04)
-        self._base, _ = load_wheeled_cost(self.settings.cost)
+        self._base, _ = load_wheeled_cost(self.settings.cost, self.settings.layers)
+        self._map: OccupancyMap | None = None
         self._early: list[np.ndarray] = []
         self._teleop_at = -np.inf
         self._odometry: Subscription | None = None
         self._cost_map, self._frames = self.writer(topics.COST_MAP), Frames(self)
-        self.listen(topics.MAP, lambda message: self.attempt(partial(self._on_map, message)))
+        needed = not (self.settings.controller or self.settings.map)
+        self.listen(topics.MAP, lambda message: self.attempt(partial(self._on_map, message)), needed=needed)
         self.listen(topics.CLICKED_POINT, lambda message: self.attempt(partial(self._on_click, message)))
         self.listen(topics.TELEOP, lambda _: setattr(self, "_teleop_at", time.monotonic()))
         self.offer_teaching()
+        if (file := self.settings.map) and not (self.settings.sim or self.settings.controller):
+            self.attempt(lambda: self._use_map(read_map(file)))  # No other node of ours publishes it.
 
     def points_of(self, path: Path) -> np.ndarray:
         return self._frames.path(topics.DEMONSTRATION.name, path)
 
     def publish_cost(self, cost: CostMap) -> None:
         self.learned_cost.publish(convert.to_learned_cost(cost))
-        self._cost_map.publish(convert.to_grid(self.header(), cost.levels(), cost.resolution, cost.origin))
+        assert self._map
+        cells, grid = keepout_mask(cost, self._map)
+        self._cost_map.publish(convert.to_grid(self.header(), cells, grid.resolution, grid.origin))
+        if not self.settings.controller and loses_direction(cost):
+            self.get_logger().warning(LOST_DIRECTION)
 
     def follow_recording(self) -> str:
         # Odometry is heard only while recording; otherwise it would wake this node just as the controller needs a core.
@@ -61,14 +69,18 @@ class LearnerNode(Teaching[Wheeled]):
 
     def _on_map(self, message: OccupancyGrid) -> str:
         self.check_frame(topics.MAP, message.header)
-        occupancy = convert.from_grid(message)
-        store = LessonStore(self.state_folder(f"map-{occupancy.fingerprint}"))
-        if not self.lessons or self.lessons.store.folder != store.folder:
-            self.lessons = MapLessons(LearningGrid(DistanceField(occupancy)), store, self._base, self.settings.seed)
-            self.relearn(afterwards=_warm_up)
+        return self._use_map(convert.from_grid(message))
+
+    def _use_map(self, occupancy: OccupancyMap) -> str:
+        before, self._map, settings = self._map, occupancy, self.settings
+        if not (self.lessons and before and before.equals(self._map)):
+            self.lessons = MapLessons(self._map, self.state_folder(), self._base, settings.reward, settings.seed)
+            self.relearn(afterwards=None if before else _warm_up)
+            for line in self.lessons.listing() if self.lessons.misfits or not before else ():
+                self.get_logger().info(line)
         while self._early:
             self.attempt(partial(self.add, self._early.pop(0)))
-        return f"{len(self.lessons.demonstrations)} demonstrations for this map, kept in {store.folder}"
+        return f"{len(self.lessons.demonstrations)} demonstrations for this map, kept in {self.lessons.store.folder}"
 
     def _on_click(self, message: PointStamped) -> str:
         point = np.array([message.point.x, message.point.y, message.point.z])
@@ -85,6 +97,6 @@ class LearnerNode(Teaching[Wheeled]):
 
 
 def _warm_up() -> None:
-    from cs_control.irl.deep import warm_up
+    from cs_control.irl.grid_learner import warm_up
 
     warm_up()

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic
 
-import platformdirs
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
@@ -22,8 +21,10 @@ from cs_control.ros import topics
 from cs_control.ros.topics import Topic
 from cs_control.ros.wiring import Wiring
 from cs_control.scenarios.config import Kind, Scenario, configure
+from cs_control.storage.lessons import state_root
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+LESSON_SETTINGS = ("lesson", "style")
 _REPORT_PERIOD = 0.5  # s
 _ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
@@ -33,7 +34,7 @@ class ScenarioNode(Node, Generic[Kind]):
 
     def __init__(self, name: str, kind: type[Kind]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
-        settings = self._declare_settings(tunable=name == "controller")
+        settings = self._declare_settings(name)
         if not isinstance(settings, kind):
             raise InputError(f"the {settings.name} scenario has no {name}")
         self.settings: Kind = settings
@@ -84,9 +85,8 @@ class ScenarioNode(Node, Generic[Kind]):
     def header(self) -> Header:
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=self.settings.map_frame)
 
-    def state_folder(self, name: str) -> Path:
-        root = self.settings.state_dir or platformdirs.user_state_path("cs_control")
-        return Path(root, self.get_namespace().lstrip("/"), name)
+    def state_folder(self, name: str = "") -> Path:
+        return state_root(self.settings.state_dir, self.get_namespace()) / name
 
     def check_frame(self, topic: Topic, header: Header) -> None:
         frame = self.settings.map_frame
@@ -124,14 +124,14 @@ class ScenarioNode(Node, Generic[Kind]):
         namespace, _, name = status.name.rpartition("/")
         return str(name) if namespace == self.get_namespace().lstrip("/") else None
 
-    def _declare_settings(self, *, tunable: bool) -> Scenario:
+    def _declare_settings(self, node: str) -> Scenario:
         given = {name: parameter.value for name, parameter in self.get_parameters_by_prefix("").items()}
         own = [name for name in given if name.split(".")[0] not in _ROS_OWN_PARAMETERS]
         settings = configure(given.get("scenario", "car"), {name: given[name] for name in own if name != "scenario"})
         for name in own:
             self.undeclare_parameter(name)
         descriptions = {name: field.description or "" for name, field in type(settings).model_fields.items()}
-        settable = settings.tunable() if tunable else ()
+        settable = {"controller": settings.tunable(), "learner": LESSON_SETTINGS}.get(node, ())
         for name, value in (
             {"scenario": settings.name} | settings.model_dump(mode="json", exclude={"use_sim_time"})
         ).items():

@@ -10,6 +10,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from cs_control.world.forecasts import Forecasts
 from cs_control.world.occupancy import OccupancyMap
+from cs_control.world.regrid import Grid, regrid
 
 ROUTE, PLAN = (20, 90, 200), (230, 30, 30)
 _MODES = (((250, 220, 180), 0.015), ((245, 190, 120), 0.025), ((235, 150, 40), 0.04), ((215, 110, 0), 0.06))
@@ -141,13 +142,10 @@ class Scene:
         blocked, occupied = self._map.blocked[::stride, ::stride], self._map.occupied[::stride, ::stride]
         picture = np.full((*blocked.shape, 3), 246, np.uint8)
         if costs := self._costs:
-            scale = stride * self._map.resolution / costs.resolution
-            rows, columns = (
-                np.minimum(((np.arange(n) + 0.5) * scale).astype(int), m - 1)
-                for n, m in zip(blocked.shape, costs.cells.shape, strict=True)
-            )
-            shades = colormaps["RdBu_r"](np.clip((costs.cells - 49.0) / 70 + 0.5, 0.15, 0.85), bytes=True)
-            picture = shades[np.ix_(rows, columns)][..., :3]
+            grid = Grid(blocked.shape, stride * self._map.resolution, self._map.origin)
+            levels = regrid(costs.cells, costs.resolution, costs.origin, grid, -1)
+            shades = colormaps["RdBu_r"](np.clip((np.arange(256) - 49.0) / 70 + 0.5, 0.15, 0.85), bytes=True)
+            picture = shades[np.where(levels < 0, 49, levels), :3]
         picture[blocked], picture[occupied] = 200, 70
         origin, size = self._map.origin, self._map.size
         self._scene.add_image(

@@ -1,22 +1,25 @@
 """What the learner node does for any robot: the teaching services, and training on a thread of its own."""
 
-import os
+import json
 from abc import abstractmethod
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
 import numpy as np
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from cs_control.errors import InputError
 from cs_control.irl.draft import Draft
-from cs_control.irl.lessons import Lessons
+from cs_control.irl.lessons import Lessons, by_lesson
 from cs_control.ros import topics
+from cs_control.ros.background import Background
 from cs_control.ros.lesson_displays import LessonDisplays
-from cs_control.ros.node import ERROR, OK, ScenarioNode
-from cs_control.scenarios.config import Kind
+from cs_control.ros.node import ERROR, LESSON_SETTINGS, OK, WARN, ScenarioNode
+from cs_control.scenarios.config import Kind, Wheeled
 
 
 class Teaching(ScenarioNode[Kind]):
@@ -24,7 +27,7 @@ class Teaching(ScenarioNode[Kind]):
         super().__init__("learner", kind)
         self.lessons: Lessons | None = None
         self.draft, self.news = draft, (OK, "no map yet")
-        self._worker = ThreadPoolExecutor(1, initializer=_lower_priority)
+        self._worker = Background()
         self._jobs: list[Future] = []
         self.learned_cost, self._displays = self.writer(topics.LEARNED_COST), LessonDisplays(self, line_width)
 
@@ -32,9 +35,13 @@ class Teaching(ScenarioNode[Kind]):
         """Call this once the node is ready."""
         self.listen(topics.DEMONSTRATION, lambda message: self.attempt(lambda: self.add(self.points_of(message))))
         actions = {"start": self._start, "stop": self.finish, "undo": self._undo, "clear": self._clear}
+        actions |= {"list": lambda: "\n".join(self._taught().listing()) or "no lessons", "remove": self._remove}
         for name, action in actions.items():
             self.create_service(Trigger, topics.TEACHING_SERVICES[name], partial(self._serve, action))
+        self.add_on_set_parameters_callback(self._check_parameters)
+        self.add_post_set_parameters_callback(lambda changed: setattr(self, "settings", self._with(changed)))
         self.every(0.5, self._show)
+        self.every(1.0, self._follow_the_disk)
 
     @abstractmethod
     def points_of(self, path: Any) -> np.ndarray: ...
@@ -58,10 +65,13 @@ class Teaching(ScenarioNode[Kind]):
         self._show()
 
     def add(self, points: np.ndarray) -> str:
-        unusable = self._taught().add(points).unusable
+        style = isinstance(self.settings, Wheeled) and self.settings.style
+        lesson, demonstration = self._taught().add(points, self.settings.lesson, style)
+        unusable = demonstration.unusable
         self.relearn()
         note = f"; {unusable} of its points are off the map or on obstacles" if unusable else ""
-        return f"added demonstration {len(self._taught().demonstrations)}{note}"
+        count = len(self._taught().demonstrations)
+        return f"added demonstration {count}, to the {'style' if style else 'lesson'} {lesson!r}{note}"
 
     def finish(self) -> str:
         if not self.draft:
@@ -75,9 +85,10 @@ class Teaching(ScenarioNode[Kind]):
         taught = lessons.demonstrations
 
         def learn() -> None:
-            cost = lessons.learn() if lessons.demonstrations is taught else None
-            if lessons.demonstrations is taught:
-                self.publish_cost(cost)
+            if self.lessons is lessons and lessons.demonstrations is taught:
+                cost = lessons.learn()
+                if lessons.demonstrations is taught:
+                    self.publish_cost(cost)
 
         self._jobs += [self._worker.submit(job) for job in (learn, afterwards) if job]
 
@@ -106,7 +117,33 @@ class Teaching(ScenarioNode[Kind]):
         self.draft.clear()
         self._taught().clear()
         self.relearn()
-        return "cleared all demonstrations"
+        left = len(by_lesson(self._taught().kept.values()))
+        return "cleared all demonstrations" + f"; {left} styles from other sites remain, to be removed by name" * bool(
+            left
+        )
+
+    def _remove(self) -> str:
+        if not self.settings.lesson:
+            raise InputError("set the learner's parameter 'lesson' to the name of the one to remove")
+        count = self._taught().remove(self.settings.lesson)
+        self.relearn()
+        return f"removed {self.settings.lesson!r}, with its {count} demonstration{'s' * (count > 1)}"
+
+    def _with(self, parameters: Sequence[Parameter]) -> Kind:
+        values = {parameter.name: parameter.value for parameter in parameters if parameter.name in LESSON_SETTINGS}
+        return self.settings.parse(self.settings.model_dump(exclude_unset=True) | values)
+
+    def _check_parameters(self, parameters: Sequence[Parameter]) -> SetParametersResult:
+        try:
+            self._with(parameters)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _follow_the_disk(self) -> None:
+        if self.lessons and self.lessons.refresh():
+            self.relearn()
+            self.attempt(lambda: f"the kept lessons changed; {len(self._taught().demonstrations)} demonstrations")
 
     def _taught(self) -> Lessons:
         if not self.lessons:
@@ -119,11 +156,11 @@ class Teaching(ScenarioNode[Kind]):
         while self.lessons and self.lessons.problems:
             self.news = ERROR, self.lessons.problems.pop(0)
             self.get_logger().error(self.news[1])
-        count = len(self.lessons.demonstrations) if self.lessons else 0
-        self.report(*self.news, demonstrations=count, learning=bool(self._jobs) or not self.lessons)
-        self._displays.draw(self.lessons.demonstrations if self.lessons else {}, self.draft.points)
-
-
-def _lower_priority() -> None:
-    """Train only on idle time. A merely nice thread still holds the controller up for a scheduler tick now and then."""
-    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        lessons, (level, message) = self.lessons, self.news
+        taught, misfits = (lessons.demonstrations, len(lessons.misfits)) if lessons else ({}, 0)
+        if misfits and level == OK:
+            level, message = WARN, f"{message}; {misfits} no longer fit this map, as teach/list shows"
+        names = json.dumps(list(by_lesson(lessons.kept.values())) if lessons else [], ensure_ascii=False)
+        learning = bool(self._jobs) or not lessons
+        self.report(level, message, demonstrations=len(taught), misfits=misfits, lessons=names, learning=learning)
+        self._displays.draw(taught, self.draft.points)

@@ -71,7 +71,7 @@ GOAL_MARKER_UPDATE = Topic("goal_marker/update", InteractiveMarkerUpdate)
 GOAL_MARKER_FEEDBACK = Topic("goal_marker/feedback", InteractiveMarkerFeedback)
 GOAL_MARKER_SERVICE = "goal_marker/get_interactive_markers"
 
-TEACHING_SERVICES = {action: f"teach/{action}" for action in ("start", "stop", "undo", "clear")}
+TEACHING_SERVICES = {action: f"teach/{action}" for action in ("start", "stop", "undo", "clear", "list", "remove")}
 
 
 def cmd_vel(*, stamped: bool) -> Topic:

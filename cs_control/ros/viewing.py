@@ -2,12 +2,15 @@
 
 import contextlib
 import html
+import json
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import viser
 from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from rclpy.subscription import Subscription
 from std_srvs.srv import Trigger
 
@@ -16,7 +19,7 @@ from cs_control.ros import topics
 from cs_control.ros.node import OK, ScenarioNode
 from cs_control.ros.scene import Scene
 from cs_control.ros.topics import Topic
-from cs_control.scenarios.config import Kind
+from cs_control.scenarios.config import Kind, Wheeled
 
 
 class Viewing(ScenarioNode[Kind]):
@@ -31,6 +34,7 @@ class Viewing(ScenarioNode[Kind]):
         self._watching: list[Subscription] = []
         self._news: dict[str, str] = {}
         self._teach = {action: self.create_client(Trigger, name) for action, name in topics.TEACHING_SERVICES.items()}
+        self._naming = self.create_client(SetParameters, "learner/set_parameters")
         self._build_panel(record_label)
         self.every(0.25, self._follow_clients)
         self.listen(topics.DIAGNOSTICS, self._on_diagnostics)
@@ -58,9 +62,17 @@ class Viewing(ScenarioNode[Kind]):
             button.on_click(lambda event: self._choose(event.target.label))
         self._hint = gui.add_markdown("")
         self._choose(next(iter(self._tools)))
+        name = gui.add_text("Lesson", self.settings.lesson, hint="The name to keep demonstrations under.")
+        name.on_update(lambda _: self._set_on_learner("lesson", name.value))
+        if isinstance(self.settings, Wheeled):
+            style = gui.add_checkbox("A style", self.settings.style, hint="A way of moving on any map, not a place.")
+            style.on_update(lambda _: self._set_on_learner("style", style.value))
         for action, label in (("stop", "Finish demonstration"), ("start", record_label), ("undo", "Undo")):
             gui.add_button(label).on_click(lambda _, action=action: self.press(action))  # type: ignore[misc]
-        gui.add_button("Clear all lessons", color="red").on_click(self._confirm_clearing)
+        gui.add_button("Remove this lesson").on_click(partial(self._confirm, "remove", "this lesson's demonstrations"))
+        gui.add_button("Clear all lessons", color="red").on_click(
+            partial(self._confirm, "clear", "every demonstration")
+        )
         self._status = gui.add_html("")
 
     def _choose(self, tool: str) -> None:
@@ -68,19 +80,25 @@ class Viewing(ScenarioNode[Kind]):
         for button in self._tool_buttons:
             button.color = "green" if button.label == tool else "gray"
 
-    def _confirm_clearing(self, event: viser.GuiEvent) -> None:
+    def _set_on_learner(self, name: str, value: object) -> None:
+        self._naming.call_async(SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()]))
+
+    def _confirm(self, action: str, what: str, event: viser.GuiEvent) -> None:
         gui = event.client.gui if event.client else self.server.gui
-        with gui.add_modal("Delete every demonstration?") as modal:
+        with gui.add_modal(f"Delete {what}?") as modal:
             delete, keep = gui.add_button("Delete them", color="red"), gui.add_button("Keep them")
-        delete.on_click(lambda _: self.press("clear"))
+        delete.on_click(lambda _: self.press(action))
         for button in (delete, keep):
             button.on_click(lambda _: modal.close())
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         self._news |= {name: status.message for status in message.status if (name := self.sibling(status))}
+        for pair in (pair for status in message.status if self.sibling(status) == "learner" for pair in status.values):
+            if pair.key == "lessons":
+                self._news["lessons"] = ", ".join(json.loads(pair.value)) or "none"
         lines = (
             f"<p><b>{name}</b>: {html.escape(self._news[name])}</p>"
-            for name in ("controller", "learner")
+            for name in ("controller", "learner", "lessons")
             if name in self._news
         )
         self._status.content = (

@@ -43,7 +43,18 @@ def _obstacles(rows: tuple[tuple[float, ...], ...]) -> tuple[tuple[float, ...], 
     return rows
 
 
+def _listed(value: Any) -> Any:
+    return [name.strip(" '\"") for name in value.strip("[]").split(",")] if isinstance(value, str) else value
+
+
+def _lesson_name(value: Any) -> Any:
+    if not (name := str(value).strip()).isprintable() or len(name) > 80:
+        raise ValueError("a lesson's name is one line of at most 80 characters")
+    return name
+
+
 FilePath = Annotated[Path, BeforeValidator(_as_text), AfterValidator(_absolute)]
+FilePaths = Annotated[tuple[FilePath, ...], BeforeValidator(_listed)]
 Place = Annotated[tuple[float, ...], BeforeValidator(_pose)]
 HandPlace = Annotated[tuple[float, ...], AfterValidator(_hand_goal)]
 Obstacles = Annotated[Rows, AfterValidator(_obstacles)]
@@ -81,6 +92,8 @@ class Scenario(Settings):
     """Where lessons are kept. By default `~/.local/state/cs_control`."""
     cost: FilePath | None = None
     """A folder written by `cs-control learn`. Live lessons are learned on top of it."""
+    lesson: Annotated[str, BeforeValidator(_lesson_name)] = ""
+    """The name that demonstrations are kept under; by default, one for each. Can be set on the learner."""
     seed: int = Field(0, ge=0, lt=2**63)
     """Seed of everything random."""
     solver: SolverName = "mppi"
@@ -115,6 +128,12 @@ class Wheeled(Scenario, NavigationWeights, Driving):
     """`[x,y]` or `[x,y,yaw]`. Only the built-in hall has a default, which `null` turns off."""
     path: FilePath | None = None
     """A table of `x,y` to follow in order, in place of `goal`."""
+    layers: FilePaths | None = None
+    """This map's layers, such as `a.yaml,b.yaml`, for a `cost` that was learned with `--style` and `--layer`."""
+    style: bool = False
+    """Demonstrations teach a style for every map, and not a place. Can be set on the learner."""
+    reward: Literal["deep", "linear", "composed", "gp"] = "deep"
+    """The learner's reward model: `deep`, `linear`, `composed` or `gp`."""
     odometry_noise: float = Field(0.0, ge=0, le=0.5)
     """The standard deviation of the simulator's odometry, in m and rad; that of its speeds is twice this."""
     plugin: FilePath | None = None
@@ -262,6 +281,10 @@ def parse_value(name: str, text: str) -> Any:
 
 def _read_parameters(path: Path) -> dict[str, Any]:
     """Plain `name: value` lines, or ROS's `node: ros__parameters:` layout. Relative paths start at the file."""
+
+    def beside(name: object) -> Path:
+        return path.absolute().parent / Path(str(name)).expanduser()
+
     content = read_yaml(path)
     values: dict[str, Any] = {}
     for key, value in content.items():
@@ -271,5 +294,7 @@ def _read_parameters(path: Path) -> dict[str, Any]:
         for name, field in kind.model_fields.items():
             named = name == "forecaster" and values.get(name) in get_args(ForecasterName)
             if FilePath in get_args(field.annotation) and values.get(name) is not None and not named:
-                values[name] = path.absolute().parent / Path(str(values[name])).expanduser()
+                values[name] = beside(values[name])
+    if isinstance(layers := _listed(values.get("layers")), list):
+        values["layers"] = [beside(layer) for layer in layers]
     return values

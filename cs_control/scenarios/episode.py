@@ -13,7 +13,6 @@ from cs_control.scenarios.onlooker import Onlooker
 from cs_control.scenarios.outcome import Outcome
 from cs_control.scenarios.piloting import make_pilot
 from cs_control.scenarios.staging import make_simulator
-from cs_control.storage.costs import load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.world.cost_map import CostMap
 from cs_control.world.occupancy import OccupancyMap
@@ -29,8 +28,8 @@ class Episode(Outcome):
 
     settings: Wheeled
     occupancy: OccupancyMap
-    cost: CostMap | None
     goal: np.ndarray
+    cost: CostMap | None = None
     route: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)))
     rows: list[tuple[float, ...]] = field(default_factory=list)
     agents: list[tuple[float, int, float, float]] = field(default_factory=list)
@@ -75,7 +74,7 @@ def run_episode(settings: Wheeled) -> Episode:
     onlooker = Onlooker(settings, pilot)
 
     assert navigator.goal is not None
-    episode = Episode(settings, occupancy, load_wheeled_cost(settings.cost)[0], navigator.goal)
+    episode = Episode(settings, occupancy, navigator.goal)
     time_limit, follower = _BASE_TIME + settings.patience, None
     while simulator.time < time_limit:
         true, agents = simulator.odometry(), simulator.agents()
@@ -105,6 +104,7 @@ def run_episode(settings: Wheeled) -> Episode:
         simulator.step()
     if isinstance(navigator.failure, InputError):
         raise navigator.failure
+    episode.cost = pilot.surroundings.mapped.cost if pilot.surroundings.mapped else None
     episode.contact_times = simulator.contact_times
     episode.count_contacts(simulator.collisions)
     return episode

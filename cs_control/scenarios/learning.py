@@ -1,55 +1,96 @@
-"""Learning a cost from files."""
+"""Learning a cost over the ground from files, and scoring it on demonstrations that it has not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from cs_control.errors import InputError
-from cs_control.irl.demonstrations import CELL, Demonstration, LearningGrid
-from cs_control.scenarios import pictures
-from cs_control.storage.costs import save_cost
+from cs_control.irl.assessment import Score, assess, held_out
+from cs_control.irl.demonstrations import Demonstration, LearningGrid
+from cs_control.irl.grid_likelihood import cores
 from cs_control.storage.maps import read_map
-from cs_control.storage.tracks import read_tracks
 from cs_control.world.cost_map import CostMap
 from cs_control.world.distance import DistanceField
+from cs_control.world.ground_features import CELL
+from cs_control.world.layers import Layer
+from cs_control.world.map_style import MapStyle
 from cs_control.world.occupancy import OccupancyMap, check_size
 from cs_control.world.pose import Pose
+from cs_control.world.tracks import Track
 
 _OPEN_BORDER = 4.0  # m
+
+Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # Wraps a loop of known length.
+
+
+def unwatched(items: Iterable[Any], _count: int) -> Iterable[Any]:
+    return items
 
 
 @dataclass(frozen=True)
 class Course:
     grid: LearningGrid
     demonstrations: list[Demonstration]
-    skipped: list[str]  # why, for each track that is of no use
-
-    @property
-    def paths(self) -> list[np.ndarray]:
-        return [path for demonstration in self.demonstrations for path in demonstration.paths]
+    skipped: list[str]  # why, for each trip that is of no use
 
 
-def read_course(tables: Sequence[Path], map_file: Path | None) -> Course:
-    """With no map, the demonstrations lie on open ground."""
-    tracks = [(table, track) for table in tables for track in read_tracks(table)]
-    occupancy = read_map(map_file) if map_file else _open_ground(np.vstack([track.points for _, track in tracks]))
-    course = Course(LearningGrid(DistanceField(occupancy)), [], [])
-    for table, track in tracks:
+@dataclass(frozen=True)
+class Learned:
+    cost: CostMap
+    style: MapStyle | None
+    held_out: int  # demonstrations, the last ones
+    scores: tuple[Score, Score] | None  # on those: of a trial cost that never saw them, and of a uniform one
+
+
+def make_course(trips: Sequence[tuple[Path, Track]], map_file: Path | None, progress: Progress = unwatched) -> Course:
+    """With no map, the trips lie on open ground. Each file's are put in order of time."""
+    occupancy = read_map(map_file) if map_file else _open_ground(np.vstack([trip.points for _, trip in trips]))
+    course, files = Course(LearningGrid(DistanceField(occupancy)), [], []), list(dict.fromkeys(f for f, _ in trips))
+    for file, trip in progress(sorted(trips, key=lambda pair: (files.index(pair[0]), pair[1].times[0])), len(trips)):
         try:
-            course.demonstrations.append(course.grid.match(track.points))
+            course.demonstrations.append(course.grid.match(trip.points))
         except InputError as error:
-            course.skipped.append(f"{table}, track {track.id}: {error}")
+            course.skipped.append(f"{file}, track {trip.id}: {error}")
     if not course.demonstrations:
         raise InputError(f"no usable demonstration. {course.skipped[0]}")
     return course
 
 
-def write_learned(course: Course, cost: CostMap, folder: Path) -> None:
-    save_cost(folder, cost, method="deep", demonstration_count=len(course.demonstrations))
-    taught = [one.points for one in course.demonstrations]
-    pictures.save_lesson(folder / "report.png", course.grid.field.occupancy, cost, taught)
+def learn_course(
+    course: Course,
+    method: str,
+    *,
+    style: bool = False,
+    layers: Sequence[Layer] = (),
+    seed: int = 0,
+    progress: Progress = unwatched,
+) -> Learned:
+    from cs_control.irl.grid_learner import GridLearner  # Bad files are refused without waiting for torch.
+
+    grid, threads, count = course.grid, cores(), len(course.demonstrations)
+    kept = count - held_out(count)
+    taught, unseen = paths_of(course.demonstrations[:kept]), paths_of(course.demonstrations[kept:])
+    learners = [
+        GridLearner(grid, paths, method, style=style, layers=layers, seed=seed, threads=threads)
+        for paths in ([taught + unseen, taught] if unseen else [taught])
+    ]
+    for _ in progress(chain.from_iterable(each.train() for each in learners), sum(each.steps for each in learners)):
+        pass
+    scores = None
+    if unseen:
+        trial, uniform = (
+            assess(grid, cost, taught, unseen, threads) for cost in progress([learners[1].cost_map(), None], 2)
+        )
+        scores = trial, uniform
+    return Learned(learners[0].cost_map(), learners[0].style() if style else None, count - kept, scores)
+
+
+def paths_of(demonstrations: Iterable[Demonstration]) -> list[np.ndarray]:
+    return [path for demonstration in demonstrations for path in demonstration.paths]
 
 
 def _open_ground(points: np.ndarray) -> OccupancyMap:

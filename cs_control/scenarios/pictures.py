@@ -1,6 +1,7 @@
 """Pictures of maps, costs and drives."""
 
 import io
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,9 +22,12 @@ DRIVEN, ROUTE, DEMONSTRATED, PEOPLE = "#111111", "#1f77b4", "#2ca02c", "#e08a1e"
 
 def draw_map(axes: Axes, occupancy: OccupancyMap, cost: CostMap | None = None) -> None:
     if cost:
-        image = _draw_grid(axes, cost.values.mean(axis=0), cost.resolution, cost.origin, cmap="RdBu_r", vmin=0, vmax=2)
+        image = _draw_grid(axes, cost.values.min(axis=0), cost.resolution, cost.origin, cmap="RdBu_r", vmin=0, vmax=2)
         bar = axes.inset_axes((1.02, 0, 0.025, 1))
-        axes.figure.colorbar(image, cax=bar, extend="max", label="learned cost per metre")
+        axes.figure.colorbar(
+            image, cax=bar, extend="max", label="learned cost per metre" + ", the cheapest way" * (len(cost.values) > 1)
+        )
+        _draw_ways(axes, cost)
     walls = np.ma.masked_array(occupancy.occupied, ~occupancy.blocked)
     greys = ListedColormap(["#cfcfcf", "#444444"])
     _draw_grid(axes, walls, occupancy.resolution, occupancy.origin, cmap=greys, vmin=0, vmax=1)
@@ -64,6 +68,26 @@ def save_lesson(path: Path, occupancy: OccupancyMap, cost: CostMap, demonstratio
     draw_paths(axes, demonstrations, "demonstrations", DEMONSTRATED)
     legend(axes)
     save_figure(path, figure)
+
+
+def _draw_ways(axes: Axes, cost: CostMap) -> None:
+    """Arrows where one way is much cheaper than the opposite: in each block of cells, at the clearest."""
+    directions, rows, columns = cost.values.shape
+    angles, block = np.arange(directions) * math.tau / directions, math.ceil(max(rows, columns) / 45)
+    gain = np.roll(cost.values, directions // 2, axis=0) / cost.values
+    padded = np.pad(gain.max(axis=0), ((0, -rows % block), (0, -columns % block)))
+    blocks = (
+        padded.reshape(len(padded) // block, block, -1, block)
+        .swapaxes(1, 2)
+        .reshape(len(padded) // block, -1, block**2)
+    )
+    chosen = blocks.max(axis=-1) > 1.5
+    cells = block * np.argwhere(chosen) + np.column_stack(np.divmod(blocks.argmax(axis=-1)[chosen], block))
+    ways = np.angle(np.exp(1j * angles) @ np.log(gain[:, *cells.T])) + cost.origin.yaw
+    x, y = cost.origin.to_parent((cells[:, ::-1] + 0.5) * cost.resolution).T
+    size = {"angles": "xy", "scale_units": "xy", "scale": 1.3 / (block * cost.resolution), "width": 0.003}
+    if len(cells):
+        axes.quiver(x, y, np.cos(ways), np.sin(ways), color="#08306b", pivot="middle", zorder=3, **size)
 
 
 def _draw_grid(axes: Axes, values: np.ndarray, resolution: float, origin: Pose, **style: object) -> AxesImage:

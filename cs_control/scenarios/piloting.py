@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from cs_control.costs.style import style_terms
+from cs_control.errors import InputError
 from cs_control.forecast.constant_velocity import ConstantVelocity
 from cs_control.forecast.forecaster import Scene
 from cs_control.planning.controller import Controller
 from cs_control.planning.jobs import Submit, inline
 from cs_control.planning.mpc import Mpc
 from cs_control.planning.navigator import Navigator
-from cs_control.planning.path_route import checked_path
 from cs_control.planning.pilot import Pilot
 from cs_control.planning.problem import Problem
 from cs_control.planning.route import check_goal, goal_pose
@@ -26,6 +26,7 @@ from cs_control.scenarios.solvers import make_solver
 from cs_control.storage.costs import load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.storage.tracks import read_path
+from cs_control.world.map_style import MapStyle
 from cs_control.world.motion import Odometry
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose
@@ -45,12 +46,14 @@ def read_checked_map(settings: Wheeled) -> OccupancyMap:
 def make_pilot(settings: Wheeled, submit: Submit = inline, clock: Callable[[], float] = time.monotonic) -> Pilot:
     """A pilot that has its goal or path and its saved cost, and waits for a map, odometry and scans."""
     navigator = Navigator(settings, submit)
-    cost, style = load_wheeled_cost(settings.cost)
+    cost, style = load_wheeled_cost(settings.cost, settings.layers)
+    if isinstance(cost, MapStyle) and not settings.known_map:
+        raise InputError(f"{settings.cost} holds a style, which needs the map; it cannot go with known_map:=false")
     navigator.surroundings.set_cost(cost)
     if settings.goal:
         navigator.set_goal(goal_pose(settings.goal))
     if settings.path:
-        navigator.set_path(checked_path(read_path(settings.path)))
+        navigator.set_path(read_path(settings.path))
     problem, terms = navigation_problem(settings)
     mpc = Mpc(make_solver(settings, problem))
     _rehearse(settings, mpc)

@@ -1,19 +1,24 @@
 """Learned costs as saved results."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cs_control.errors import InputError
-from cs_control.storage.maps import write_raw_map
+from cs_control.storage.maps import read_layer, write_raw_map
 from cs_control.storage.results import Result, load_result, save_result, saved_kind
 from cs_control.world.bumps import Bumps, PathCost
 from cs_control.world.cost_map import CostMap
+from cs_control.world.feature_cost import FeatureCost
 from cs_control.world.pose import Pose
 from cs_control.world.style import Style
 
-KIND, PATH_KIND, STYLE_KIND = "cost map", "hand cost", "driving style"
+if TYPE_CHECKING:
+    from cs_control.world.map_style import GroundCost, MapStyle
+
+KIND, MAP_STYLE_KIND, PATH_KIND, STYLE_KIND = "cost map", "map style", "hand cost", "driving style"
 
 
 def cost_to_result(cost: CostMap, **details: Any) -> Result:
@@ -31,11 +36,31 @@ def cost_from_result(result: Result) -> CostMap:
 def save_cost(folder: Path, cost: CostMap, **details: Any) -> None:
     """Save the cost, and beside it a picture in ROS's map format."""
     save_result(folder, cost_to_result(cost, **details))
+    write_levels(folder, cost)
+
+
+def write_levels(folder: Path, cost: CostMap) -> None:
     write_raw_map(folder / "cost_map.yaml", cost.levels(), cost.resolution, cost.origin)
 
 
 def load_cost(folder: Path) -> CostMap:
     return cost_from_result(load_result(folder, KIND))
+
+
+def map_style_to_result(style: "MapStyle", **details: Any) -> Result:
+    own = {"method": style.score.method, "usual": style.usual, "classes": [known.tolist() for known in style.classes]}
+    return Result(MAP_STYLE_KIND, details | own, style.score.arrays)
+
+
+def map_style_from_result(result: Result, layer_files: Sequence[Path] = ()) -> "MapStyle":
+    from cs_control.world.map_style import MapStyle  # Numba would delay every start that has no style.
+
+    try:
+        classes = tuple(np.array(known, np.int32) for known in result.details["classes"])
+        score, usual = FeatureCost(result.details["method"], result.arrays), float(result.details["usual"])
+    except (KeyError, TypeError) as error:
+        raise InputError(f"the saved {MAP_STYLE_KIND} is incomplete: {error}") from None
+    return MapStyle(score, usual, classes, tuple(map(read_layer, layer_files)))
 
 
 def path_cost_to_result(cost: PathCost | None, **details: Any) -> Result:
@@ -63,8 +88,15 @@ def style_to_result(style: Style, **details: Any) -> Result:
     return Result(STYLE_KIND, details, {"weights": style.weights})
 
 
-def load_wheeled_cost(folder: Path | None) -> tuple[CostMap | None, Style | None]:
-    """What a wheeled robot's `cost:=` names: a cost map or a driving style."""
-    if folder and saved_kind(folder) == STYLE_KIND:
+def load_wheeled_cost(
+    folder: Path | None, layers: Sequence[Path] | None = ()
+) -> tuple["GroundCost | None", Style | None]:
+    """What a wheeled robot's `cost:=` names: a cost map or a style for any map, or else a driving style."""
+    kind = saved_kind(folder) if folder else None
+    if folder and kind == MAP_STYLE_KIND:
+        return map_style_from_result(load_result(folder, MAP_STYLE_KIND), layers or ()), None
+    if layers:
+        raise InputError("layers are for a cost that was learned with --style and --layer")
+    if folder and kind == STYLE_KIND:
         return None, Style(load_result(folder, STYLE_KIND).arrays.get("weights", np.zeros(0)).astype(float))
     return load_cost(folder) if folder else None, None

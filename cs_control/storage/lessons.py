@@ -1,58 +1,90 @@
-"""Demonstrations and the cost learned from them, kept between runs."""
+"""Demonstrations, the map that they were given on, and what was learned from them, kept between runs."""
 
 import time
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+import platformdirs
 
 from cs_control.errors import InputError
-from cs_control.storage import costs
-from cs_control.storage.results import DESCRIPTION, Result, load_result, remove_result, save_result, saved_kind
-from cs_control.world.bumps import PathCost
-from cs_control.world.cost_map import CostMap
+from cs_control.storage.results import DESCRIPTION, Result, load_result, remove_result, save_result
+from cs_control.world.occupancy import OccupancyMap
+from cs_control.world.pose import Pose
 
-_KIND = "demonstration"
+_KIND, _MAP_KIND = "demonstration", "map"
 
 
+def state_root(state_dir: Path | None, namespace: str) -> Path:
+    return Path(state_dir or platformdirs.user_state_path("cs_control"), namespace.lstrip("/"))
+
+
+class Kept(NamedTuple):
+    """One raw demonstration. Those with the same `lesson` name belong together."""
+
+    store: "LessonStore"
+    id: str  # when it was given, in nanoseconds
+    lesson: str
+    style: bool
+    points: np.ndarray  # in the frame of the store's map
+
+
+@dataclass(frozen=True)
 class LessonStore:
-    """One map's or arm's lessons. Each demonstration is a result of its own, so saving one cannot harm another."""
+    """One map's or arm's. Each demonstration is a result of its own, so saving one cannot harm another."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._demonstrations = folder / "demonstrations"
+    folder: Path
 
-    def names(self) -> list[str]:
+    @classmethod
+    def within(cls, root: Path, kind: str = "*") -> list["LessonStore"]:
+        """Those of one namespace, of the `kind` "map" or "arm"."""
+        return [cls(path.parent) for path in sorted(root.glob(f"{kind}-*/demonstrations"))]
+
+    def ids(self) -> list[str]:
         """Oldest first."""
-        return sorted(path.parent.name for path in self._demonstrations.glob(f"*/{DESCRIPTION}"))
+        return sorted(path.parent.name for path in self.folder.glob(f"demonstrations/*/{DESCRIPTION}"))
 
-    def load(self, name: str) -> np.ndarray:
-        return load_result(self._demonstrations / name, _KIND).arrays["points"]
+    def load(self, id: str) -> Kept:
+        result = load_result(self._folder_of(id), _KIND)
+        lesson, style = result.details.get("lesson", id), result.details.get("style", False)
+        return Kept(self, id, lesson, style, result.arrays["points"])
 
-    def add(self, points: np.ndarray) -> str:
-        """Keep raw map-frame points, and return their name."""
-        # Names keep their order even when the clock is set back.
-        name = f"{max([time.time_ns(), *(int(other) + 1 for other in self.names() if other.isdecimal())]):020d}"
-        save_result(self._demonstrations / name, Result(_KIND, {}, {"points": points}))
-        return name
+    def add(self, points: np.ndarray, lesson: str, style: bool = False) -> Kept:
+        # Ids keep their order even when the clock is set back.
+        others = (other for store in self.within(self.folder.parent) for other in store.ids() if other.isdecimal())
+        id = f"{max([time.time_ns(), *(int(other) + 1 for other in others)]):020d}"
+        save_result(self._folder_of(id), Result(_KIND, {"lesson": lesson, "style": style}, {"points": points}))
+        return Kept(self, id, lesson, style, points)
 
-    def remove(self, name: str) -> None:
-        remove_result(self._demonstrations / name)
+    def remove(self, id: str) -> None:
+        remove_result(self._folder_of(id))
 
-    def save_cost(self, cost: CostMap | PathCost, names: list[str]) -> None:
-        if isinstance(cost, CostMap):
-            costs.save_cost(self.folder / "cost", cost, demonstrations=names)
-        else:
-            save_result(self.folder / "cost", costs.path_cost_to_result(cost, demonstrations=names))
+    def save_map(self, occupancy: OccupancyMap) -> None:
+        if not (self.folder / "map" / DESCRIPTION).exists():
+            geometry = {"resolution": occupancy.resolution, "origin": [float(value) for value in occupancy.origin]}
+            save_result(self.folder / "map", Result(_MAP_KIND, geometry, {"cells": occupancy.cells}))
 
-    def remove_cost(self) -> None:
-        remove_result(self.folder / "cost")
+    def load_map(self) -> OccupancyMap:
+        result = load_result(self.folder / "map", _MAP_KIND)
+        return OccupancyMap(result.arrays["cells"], result.details["resolution"], Pose(*result.details["origin"]))
 
-    def load_cost(self, names: list[str]) -> CostMap | PathCost | None:
-        """The saved cost, if it is sound and was learned from exactly these demonstrations."""
-        try:
-            of_hand = saved_kind(self.folder / "cost") == costs.PATH_KIND
-            result = load_result(self.folder / "cost", costs.PATH_KIND if of_hand else costs.KIND)
-            read = costs.path_cost_from_result if of_hand else costs.cost_from_result
-            return read(result) if result.details.get("demonstrations") == names else None
-        except InputError:
-            return None
+    @property
+    def cost_folder(self) -> Path:
+        return self.folder / "cost"
+
+    def style_folder(self, first_id: str) -> Path:
+        """A learned style lies with its first demonstration, and so goes when that does."""
+        return self._folder_of(first_id) / "style"
+
+    def _folder_of(self, id: str) -> Path:
+        return self.folder / "demonstrations" / id
+
+
+def load_learned(folder: Path, kind: str, **details: Any) -> Result | None:
+    """What is saved there, if it is sound and has exactly these details of how it was learned."""
+    try:
+        result = load_result(folder, kind)
+    except InputError:
+        return None
+    return result if details.items() <= result.details.items() else None

@@ -2,7 +2,7 @@
 
 import io
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 import yaml
@@ -12,36 +12,46 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from cs_control.atomic import write_atomically
 from cs_control.errors import InputError
 from cs_control.storage.text import read_yaml
+from cs_control.world.layers import ABSENT, Layer
 from cs_control.world.occupancy import OccupancyMap, check_size
 from cs_control.world.pose import Pose
 
 
-class _Description(BaseModel):
+class _Picture(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     image: str
     resolution: float = Field(gt=0)
     origin: tuple[float, float, float]
+    negate: bool = False
+
+
+class _Description(_Picture):
     mode: Literal["trinary", "scale", "raw"] = "trinary"
     negate: bool
     occupied_thresh: float = Field(ge=0, le=1)
     free_thresh: float = Field(ge=0, le=1)
 
 
+_Kind = TypeVar("_Kind", bound=_Picture)
+
+
 def read_map(path: Path) -> OccupancyMap:
-    content = read_yaml(path)
-    if isinstance(content.get("mode"), str):
-        content["mode"] = content["mode"].lower()
-    try:
-        description = _Description.model_validate(content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{path} is not a valid map: {first['loc'][0]}: {first['msg'].lower()}") from None
+    description = _read_description(path, _Description)
     if description.free_thresh >= description.occupied_thresh and description.mode != "raw":
         raise InputError(f"{path} is not a valid map: free_thresh must be below occupied_thresh")
-    grey, opaque = _read_image(path.parent / description.image, description.resolution)
+    red, green, blue, opaque = _read_image(path.parent / description.image, description.resolution)
+    grey = (red.astype(np.uint16) + green + blue + 1) // 3
     cells = np.ascontiguousarray(_classify(grey, opaque, description)[::-1])
     return OccupancyMap(cells, description.resolution, Pose(*description.origin))
+
+
+def read_layer(path: Path) -> Layer:
+    """The image's own colours. Thresholds and the mode are not needed, and make no difference."""
+    picture = _read_description(path, _Picture)
+    red, green, blue, opaque = _read_image(path.parent / picture.image, picture.resolution)
+    colours = (red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue) ^ 0xFFFFFF * picture.negate
+    return Layer(np.where(opaque, colours, ABSENT)[::-1], picture.resolution, Pose(*picture.origin))
 
 
 def write_raw_map(path: Path, cells: np.ndarray, resolution: float, origin: Pose) -> None:
@@ -54,15 +64,28 @@ def write_raw_map(path: Path, cells: np.ndarray, resolution: float, origin: Pose
     write_atomically(path, yaml.safe_dump(description, sort_keys=False, default_flow_style=None).encode())
 
 
-def _read_image(path: Path, resolution: float) -> tuple[np.ndarray, np.ndarray]:
-    """Grey levels from 0 to 255, and which pixels are opaque."""
+def _read_description(path: Path, kind: type[_Kind]) -> _Kind:
+    if path.suffix.lower() in (".pgm", ".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"):
+        raise InputError(f"{path} is an image; give a ROS map YAML file that names it, with its resolution and origin")
+    content = read_yaml(path)
+    if isinstance(content.get("mode"), str):
+        content["mode"] = content["mode"].lower()
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{path} is not a valid map: {first['loc'][0]}: {first['msg'].lower()}") from None
+
+
+def _read_image(path: Path, resolution: float) -> tuple[np.ndarray, ...]:
+    """Red, green and blue from 0 to 255, and which pixels are opaque."""
     try:
         with Image.open(path) as image:
             check_size(image.height, image.width, resolution)
             if image.mode.startswith("I"):  # 16 bits, which `convert` would clip instead of scaling.
-                return np.asarray(image) // 257, np.array(True)
-            red, green, blue, alpha = (np.asarray(band) for band in image.convert("RGBA").split())
-            return (red.astype(np.uint16) + green + blue + 1) // 3, alpha == 255
+                return *[(np.asarray(image) // 257).astype(np.uint8)] * 3, np.array(True)
+            *colours, alpha = (np.asarray(band) for band in image.convert("RGBA").split())
+            return *colours, alpha == 255
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"cannot use the map image {path}: {getattr(error, 'strerror', None) or error}") from None
 

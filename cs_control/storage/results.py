@@ -90,13 +90,13 @@ def remove_result(folder: Path) -> None:
 def check_output(folder: Path, marker: str, own_key: str) -> None:
     """Refuse a `folder` that holds anything but an earlier output of the same command.
 
-    Such an output has a JSON file named `marker` that mentions `own_key`.
+    Such an output has a file named `marker` that mentions `own_key`.
     """
     try:
         entries = list(folder.iterdir()) if folder.exists() else []
         # A first save that was killed leaves only these behind.
         used = any(entry.suffix != PARTIAL_SUFFIX and not entry.match(_ARRAYS.format("*")) for entry in entries)
-        if used and not ((folder / marker).is_file() and json.dumps(own_key) in read_text(folder / marker, 10**7)):
+        if used and not ((folder / marker).is_file() and own_key in read_text(folder / marker, 10**7)):
             raise InputError(f"{folder} already holds something else; choose a new or empty folder")
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None

@@ -28,6 +28,19 @@ def resample(points: np.ndarray, spacing: float) -> np.ndarray:
     return interpolate(np.linspace(0, along[-1], int(np.ceil(along[-1] / spacing)) + 1), along, points)
 
 
+def modified_hausdorff(first: np.ndarray, second: np.ndarray) -> float:
+    """Dubuisson and Jain's: the larger of the two mean distances to the other path. All columns count."""
+    one, other = evenly(first, 400), evenly(second, 400)
+    apart = np.linalg.norm(one[:, None] - other, axis=-1)
+    return float(max(apart.min(axis=0).mean(), apart.min(axis=1).mean()))
+
+
+def evenly(points: np.ndarray, steps: int) -> np.ndarray:
+    """The same path in equal steps, measured over all columns."""
+    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
+    return interpolate(np.linspace(0, along[-1], steps + 1), along, points)
+
+
 def thinned(rows: np.ndarray, most: int) -> np.ndarray:
     """At most `most` of the rows, evenly spread, with both ends."""
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]

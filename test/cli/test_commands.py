@@ -18,12 +18,21 @@ from cs_control.storage.tracks import read_tracks
 def test_learn_then_run_takes_the_demonstrated_route(cs_control, tmp_path):
     taught = demo.demonstrations(seed=1)
     rows = [(0.1 * k, name, *point) for name, points in enumerate(taught) for k, point in enumerate(points)]
-    write_table(tmp_path / "demos.csv", ["t", "id", "x", "y"], [*rows, (0, "short", 1, 1)])
+    write_table(
+        tmp_path / "demos.csv",
+        ["t", "id", "x", "y"],
+        [*rows, (0, "short", 1, 1), (0, "away", 50, 1), (9, "away", 55, 1)],
+    )
 
     status, errors = cs_control(
         "learn", "deep", "demos.csv", "--map", shared_file("sim/maps/hall.yaml"), "--out", "cost"
     )
-    assert (status, "track short" in errors) == (0, True)
+    assert (status, "4 trips" in errors, "1 in pieces too short" in errors, "track away" in errors) == (0, *[True] * 3)
+    held_out = json.loads((tmp_path / "cost/result.json").read_text())["details"]["held_out"]
+    assert held_out["learned"]["distance"] < 0.3 < 2 < held_out["uniform"]["distance"]
+    assert held_out["learned"]["loss"] < held_out["uniform"]["loss"]
+    assert f"{held_out['learned']['distance']:.2f} m, against" in cs_control.printed
+    assert "direction" not in cs_control.printed
     levels = read_map(tmp_path / "cost/cost_map.yaml").cells
     assert 0 <= levels[44, 50] < 49 < levels[15, 50] <= 98
 
@@ -58,6 +67,11 @@ def test_a_failed_task_exits_1_and_still_writes_its_files(cs_control, tmp_path):
         ("run car --out .", "already holds something else"),
         ("run car --out mine.txt", "cannot write to mine.txt"),
         ("learn deep gone.csv --out new", "cannot read gone.csv"),
+        ("learn deep mine.txt --style --out new", "needs --map or --layer"),
+        ("learn symmetric mine.txt --style --out new", "not for symmetric"),
+        ("run car layers:=mine.txt --out new", "layers are for a cost that was learned with"),
+        ("mask . --map mine.txt --out .", "already holds something else"),
+        ("lessons remove aisle --state-dir .", "there are no lessons"),
         ("up car wakers:=2", "did you mean 'walkers'"),
         ("up car map:=gone.yaml", "gone.yaml: No such file"),
     ],

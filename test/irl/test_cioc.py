@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 import styles
 from scipy.linalg import block_diag
-from support import modified_hausdorff
 
 from cs_control.costs.cost import Term
 from cs_control.errors import InputError
@@ -17,6 +16,7 @@ from cs_control.planning.ilqr import Ilqr
 from cs_control.planning.point_paths import PointPlanner
 from cs_control.planning.problem import Problem
 from cs_control.storage.tracks import read_tracks
+from cs_control.world.polyline import modified_hausdorff
 from cs_control.world.tracks import Track
 from cs_control.world.trips import HAND, trips
 

@@ -116,7 +116,7 @@ def test_guiding_by_hand_is_recorded_and_ends_without_a_jump(driver):
         probe.wait(0.04, driver)
     assert not driver.commands
     left_at = driver.positions
-    assert probe.call("stop").message == "added demonstration 1"
+    assert probe.call("stop").message == "added demonstration 1, to the lesson 'lesson-1'"
     probe.until(lambda: driver.commands, meanwhile=driver)
     probe.wait(0.3, driver)
     np.testing.assert_allclose(wrap(driver.positions - left_at), 0, atol=1e-9)

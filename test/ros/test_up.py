@@ -68,7 +68,7 @@ def test_clicked_and_driven_lessons_survive_a_kill_and_can_be_undone(tmp_path):
     def cost(probe):
         probe.until_said("learner", learning="False")
         probe.wait(0.2)
-        return convert.from_grid(probe.seen["cost_map"][-1]).cells
+        return convert.from_grid(probe.seen["cost_map"][-1]).cells[::4, ::4]
 
     with up("planar", tmp_path, forecaster="none") as nodes, Probe() as probe:
         probe.until_said("controller", mode="idle")
@@ -83,7 +83,7 @@ def test_clicked_and_driven_lessons_survive_a_kill_and_can_be_undone(tmp_path):
         joystick = lambda: probe.send(topics.TELEOP, convert.to_twist(Command(1, 0)))  # noqa: E731
         probe.until(lambda: probe.positions()[-1, 0] > 4, meanwhile=joystick)
         assert probe.reports["controller"]["mode"] == "teleop"
-        assert probe.call("stop").message == "added demonstration 2"
+        assert probe.call("stop").message == "added demonstration 2, to the lesson 'lesson-2'"
         nodes.node("learner").kill()  # While it is training or saving.
         probe.until_said("controller", mode="idle")
 

@@ -13,6 +13,11 @@ from cs_control.ros.arm import messages
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Drawn in software, every frame takes a good part of a second of both cores.
+FEW_FRAMES = """
+    window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 300);
+    window.cancelAnimationFrame = clearTimeout;
+"""
 
 
 @pytest.fixture
@@ -22,6 +27,7 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*OFFLINE, "--enable-unsafe-swiftshader"])
         page = browser.new_page(viewport={"width": 1000, "height": 600})
+        page.add_init_script(FEW_FRAMES)
         page.set_default_timeout(90_000)
         yield page
         browser.close()
@@ -57,6 +63,7 @@ def test_a_person_can_set_a_goal_and_teach_in_a_browser(page):
         np.testing.assert_allclose(convert.from_goal(probe.seen["goal_pose"][-1]), (17, 3, np.nan), atol=0.6)
         probe.until(lambda: len(pixels_near(page, (20, 90, 200), 50)) > 100)  # The route.
 
+        page.get_by_role("textbox").first.fill("north <b>")
         page.get_by_role("button", name="Clicks teach a route").click()
         page.get_by_text("Click out a route").wait_for()
         for x, y, count in ((3, 3, 1), (5, 9, 2), (1, 1, 3), (15, 9, 3), (17, 3, 4)):
@@ -66,14 +73,13 @@ def test_a_person_can_set_a_goal_and_teach_in_a_browser(page):
                 page.get_by_role("button", name="Undo").click()
                 probe.until_said("learner", message="undid")
         page.get_by_role("button", name="Finish demonstration").click()
-        probe.until_said("learner", demonstrations="1", learning="False")
-        probe.until(lambda: probe.route()[:, 1].max(initial=0) > 8)
+        probe.until_said("learner", demonstrations="1")
+        page.get_by_text("lessons: north <b>").wait_for()
         probe.until(lambda: len(pixels_near(page, (25, 165, 38), 50)) > 100)  # The demonstration.
 
-        page.get_by_role("button", name="Clear all lessons").click()
+        page.get_by_role("button", name="Remove this lesson").click()
         page.get_by_role("button", name="Delete them").click()
         probe.until_said("learner", demonstrations="0")
-        probe.until(lambda: 0 < probe.route()[:, 1].max(initial=0) < 8)
 
 
 def test_a_person_can_drag_the_hand_to_set_a_goal_and_to_teach(page):

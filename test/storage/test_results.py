@@ -32,9 +32,9 @@ def test_a_cost_comes_back_whole_with_its_picture(tmp_path):
 
 def test_format_1_still_opens():
     store = LessonStore(FORMAT_1)
-    (name,) = store.names()
-    assert store.load(name).tolist() == [[1, 2], [3, 4.5]]
-    np.testing.assert_array_equal(store.load_cost([name]).values, cost(0.25).values)
+    (id,) = store.ids()
+    assert store.load(id).points.tolist() == [[1, 2], [3, 4.5]]
+    np.testing.assert_array_equal(load_cost(store.cost_folder).values, cost(0.25).values)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -42,8 +42,8 @@ def test_a_kill_at_any_step_of_saving_loses_nothing(tmp_path):
     outcomes = set()
     for fatal_call in itertools.count():
         store = LessonStore(tmp_path / str(fatal_call))
-        first = store.add(np.zeros((2, 2)))
-        store.save_cost(cost(1), [first])
+        store.add(np.zeros((2, 2)), "first")
+        save_cost(store.cost_folder, cost(1))
         if (child := os.fork()) == 0:
             calls = itertools.count()
             for name in ("fsync", "replace", "unlink", "mkdir"):
@@ -51,10 +51,11 @@ def test_a_kill_at_any_step_of_saving_loses_nothing(tmp_path):
                 setattr(
                     os, name, lambda *a, f=real, c=calls, n=fatal_call, **k: os._exit(9) if next(c) == n else f(*a, **k)
                 )
-            store.save_cost(cost(2), [first, store.add(np.ones((3, 2)))])
+            store.add(np.ones((3, 2)), "second")
+            save_cost(store.cost_folder, cost(2))
             os._exit(0)
         finished = os.waitpid(child, 0)[1] == 0
-        kept = [len(store.load(name)) for name in store.names()]
+        kept = [len(store.load(id).points) for id in store.ids()]
         outcomes.add((*kept, float(load_cost(store.folder / "cost").values.min())))
         if finished:
             break

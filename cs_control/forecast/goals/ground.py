@@ -25,11 +25,8 @@ class Ground:
         clearance = field.at(self._centres)
         # Over half a diagonal, so that no move can cross a thin wall.
         self._passable = clearance > 0.75 * self.cell
-        self._relative = np.full((1, *clearance.shape), NEUTRAL)
-        if cost:
-            layers = cost.sample(self._map.origin, self._centres)
-            by_move = np.rint(np.arange(8) * len(layers) / 8).astype(int) % len(layers)
-            self._relative = layers[by_move] if len(layers) > 1 else layers
+        plain = np.full((1, *clearance.shape), NEUTRAL)
+        self._relative = cost.by_move(self._map.origin, self._centres) if cost else plain
         self._walls = self._near(self._map.occupied, self.cell / 2) & ~self._passable
         open_ended = self._near(self._map.blocked & ~self._map.occupied, 2 * self.cell)
         self._exits = self._passable & open_ended & ~self._near(self._map.occupied, 2 * self.cell)

@@ -49,7 +49,7 @@ class MaxEntForecaster:
         self._context, self._values = context, None
         if context.field is None:
             return
-        ground = Ground(context.field, context.cost)
+        ground = Ground(context.field, context.cost.on(context.field) if context.cost else None)
         if self._given is None:
             cells, prior = ground.candidates()
         else:

@@ -1,6 +1,6 @@
 """A hand's cost from files, by any method, with its score on demonstrations that it has not seen."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cs_control.irl.assessment import held_out
 from cs_control.irl.hand.learners import HandLearner, hand_learner
 from cs_control.irl.hand.space import Postures, postures_of
 from cs_control.irl.hand.symmetric import SymmetricLearner
@@ -17,6 +18,7 @@ from cs_control.scenarios import pictures
 from cs_control.scenarios.arm.report import VIEWS
 from cs_control.scenarios.arm.staging import load_arm
 from cs_control.scenarios.config import ArmScenario
+from cs_control.scenarios.learning import Progress, unwatched
 from cs_control.scenarios.strokes import usable_strokes
 from cs_control.storage import costs, recordings
 from cs_control.storage.bags import is_bag
@@ -31,10 +33,9 @@ from cs_control.world.trips import HAND, trips
 if TYPE_CHECKING:
     from cs_control.irl.cioc import Form
 
-_HELD_OUT, _MOST_SHOWN = 0.3, 10
+_MOST_SHOWN = 10
 
 Say = Callable[[str], None]
-Progress = Callable[[Iterable[None], int], Iterable[object]]
 
 
 def learn_hand(
@@ -44,7 +45,7 @@ def learn_hand(
     form: "Form",
     folder: Path,
     say: Say,
-    progress: Progress = lambda steps, _total: steps,
+    progress: Progress = unwatched,
     seed: int = 0,
 ) -> str:
     """Save the cost and `report.png`, and return what was learned. `say` is told of input that was not used.
@@ -53,7 +54,7 @@ def learn_hand(
     """
     strokes, postures = _read(files, load_arm(settings), say, with_joints=method != "cioc")
     count = len(strokes)
-    kept = count - round(_HELD_OUT * count) if count >= 3 else count
+    kept = count - held_out(count) if count >= 3 else count
     learner, *trials = (
         hand_learner(method, strokes[:n], postures and replace(postures, paths=postures.paths[:n]), form, seed)
         for n in sorted({count, kept}, reverse=True)
@@ -99,11 +100,11 @@ def _scores(
     cost, scored = trial.cost(), thinned(np.arange(kept, len(strokes)), _MOST_SHOWN)
     apart = [[modified_hausdorff(plan, path) for plan in _plans(cost, planner, path)] for path in strokes[scored]]
     uniform, learned = 1e3 * np.mean(apart, axis=0)
-    held_out = f"on {len(scored)} held out"
-    lines = [f"{held_out}, modified Hausdorff distance: {learned:.0f} mm, against {uniform:.0f} mm for a uniform cost"]
+    on = f"on {len(scored)} held out"
+    lines = [f"{on}, modified Hausdorff distance: {learned:.0f} mm, against {uniform:.0f} mm for a uniform cost"]
     if isinstance(trial, SymmetricLearner):
         learned, uniform = trial.surprise((postures.paths if postures and trial.space.of_joints else strokes)[scored])
-        lines.append(f"{held_out}, negative log-likelihood per step: {learned:.2f}, against {uniform:.2f}")
+        lines.append(f"{on}, negative log-likelihood per step: {learned:.2f}, against {uniform:.2f}")
     return lines
 
 

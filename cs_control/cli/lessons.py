@@ -1,0 +1,114 @@
+"""The lessons that the learner node keeps. A running node follows these commands within a second."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cs_control.cli.arguments import Frame, Rate, Topic
+from cs_control.cli.learn import read_all_trips
+from cs_control.cli.progress import bar, say
+from cs_control.errors import InputError
+
+if TYPE_CHECKING:
+    from cs_control.irl.map_lessons import MapLessons
+    from cs_control.storage.lessons import Kept
+
+app = typer.Typer(
+    help="List, add and remove the lessons that the nodes keep.", no_args_is_help=True, rich_markup_mode=None
+)
+
+Name = Annotated[str, typer.Argument(help="The lesson's name.")]
+OnMap = Annotated[Path | None, typer.Option("--map", help="Only those that bear on this ROS map YAML.")]
+StateDir = Annotated[Path | None, typer.Option(help="As the nodes' state_dir.")]
+Namespace = Annotated[str, typer.Option(help="As the nodes' namespace.")]
+
+
+@app.command("list")
+def list_lessons(map_file: OnMap = None, state_dir: StateDir = None, namespace: Namespace = "") -> None:
+    """List lessons. With --map, also those that no longer fit it."""
+    from cs_control.irl.lessons import listing
+
+    root = _root(state_dir, namespace)
+    if map_file:
+        lines = _on_map(root, map_file).listing()
+    else:
+        lines = [f"{folder}  {line}" for folder, kept in _everywhere(root).items() for line in listing(kept, {})]
+    print("\n".join(lines) or f"no lessons{' for this map' * bool(map_file)} in {root}")
+
+
+@app.command()
+def add(
+    name: Name,
+    demos: Annotated[list[Path], typer.Argument(help="Bags, or tables of t,id,x,y.")],
+    map_file: Annotated[Path, typer.Option("--map", help="The ROS map YAML that they were recorded on.")],
+    style: Annotated[bool, typer.Option("--style", help="A way of moving for any map, not a place.")] = False,
+    topic: Topic = None,
+    frame: Frame = "map",
+    rate: Rate = None,
+    state_dir: StateDir = None,
+    namespace: Namespace = "",
+) -> None:
+    """Add recordings to a lesson, as if they had been shown live."""
+    from cs_control.scenarios.config import CarScenario
+    from cs_control.scenarios.learning import make_course
+
+    name, root = CarScenario.parse({"lesson": name}).lesson, _root(state_dir, namespace)
+    course = make_course(read_all_trips(demos, topic, frame, rate), map_file, bar("matching"))
+    for reason in course.skipped[:5]:
+        say(f"skipped {reason}")
+    lessons = _on_map(root, map_file)
+    for demonstration in course.demonstrations:
+        name, _ = lessons.add(demonstration.points, name, style)
+    print(f"added {len(course.demonstrations)} demonstrations to {name!r} ({len(course.skipped)} skipped)")
+
+
+@app.command()
+def remove(name: Name, map_file: OnMap = None, state_dir: StateDir = None, namespace: Namespace = "") -> None:
+    """Delete a lesson's demonstrations, for good."""
+    from cs_control.irl.lessons import named
+
+    root = _root(state_dir, namespace)
+    if map_file:
+        count = _on_map(root, map_file).remove(name)
+    else:
+        chosen = named((kept for own in _everywhere(root).values() for kept in own), name)
+        if len({kept.store for kept in chosen}) > 1:
+            raise InputError(
+                f"{name!r} was taught on several maps or arms; give --map, or call the node's teach/remove"
+            )
+        for kept in chosen:
+            kept.store.remove(kept.id)
+        count = len(chosen)
+    print(f"removed {name!r}, with its {count} demonstration{'s' * (count > 1)}")
+
+
+def _root(state_dir: Path | None, namespace: str) -> Path:
+    from cs_control.scenarios.config import CarScenario
+    from cs_control.storage.lessons import state_root
+
+    settings = CarScenario.parse({"state_dir": state_dir, "namespace": namespace})
+    return state_root(settings.state_dir, settings.namespace)
+
+
+def _everywhere(root: Path) -> "dict[str, list[Kept]]":
+    from cs_control.storage.lessons import LessonStore
+
+    found: dict[str, list[Kept]] = {}
+    for store in LessonStore.within(root):
+        for id in store.ids():
+            try:
+                found.setdefault(store.folder.name, []).append(store.load(id))
+            except InputError as error:
+                say(str(error))
+    return found
+
+
+def _on_map(root: Path, map_file: Path) -> "MapLessons":
+    from cs_control.irl.map_lessons import MapLessons
+    from cs_control.storage.maps import read_map
+
+    lessons = MapLessons(read_map(map_file), root)
+    for problem in lessons.problems:
+        say(problem)
+    return lessons

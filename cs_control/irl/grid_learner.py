@@ -1,0 +1,126 @@
+"""Maximum-entropy IRL on a map, with any reward model: of places on it, or of a style that carries over to others."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from cs_control.irl.demonstrations import LearningGrid
+from cs_control.irl.grid_likelihood import path_losses, window_round_all
+from cs_control.irl.places import PlaceTable
+from cs_control.irl.rewards.training import fit, make_model
+from cs_control.world.cost_map import LEAST, MOST, NEUTRAL, CostMap, cost_of_score, cost_slope, score_of_cost
+from cs_control.world.distance import DistanceField
+from cs_control.world.ground_features import CELL, ground_features
+from cs_control.world.layers import Layer
+from cs_control.world.map_style import MapStyle
+from cs_control.world.occupancy import OccupancyMap
+
+_MARGIN, _MARGIN_REACH = 0.1, 1.0  # a share of the cost, and the metres from a demonstration at which all of it applies
+_BATCH, _MOST_STEPS = 12, 160  # paths in one step, and steps
+
+
+class _Recipe(NamedTuple):
+    passes: int  # over the paths
+    rate: float  # of the reward model
+    anchor: float  # the prior on each cell's score
+
+
+# For a place, the reward model is held back, since whatever it learns bends routes all over the map.
+_PLACE, _STYLE = _Recipe(24, 0.2, 0.01), _Recipe(60, 1.0, 0.002)
+
+
+class GridLearner:
+    """Learns one cost from `paths`; of places, on top of `base`. The result does not depend on `threads`."""
+
+    def __init__(
+        self,
+        grid: LearningGrid,
+        paths: Sequence[np.ndarray],
+        method: str = "deep",
+        *,
+        style: bool = False,
+        layers: Sequence[Layer] = (),
+        base: CostMap | None = None,
+        seed: int = 0,
+        threads: int = 1,
+    ) -> None:
+        self._grid, self._threads, self._layers = grid, threads, tuple(layers)
+        self._random, self._classes = np.random.default_rng(seed), tuple(layer.classes() for layer in layers)
+        self._rows, self._every_cell = ground_features(grid.field, layers, self._classes, directed=style)
+        self._area = np.bincount(self._every_cell[:, grid.passable].ravel(), None, len(self._rows)) / len(
+            self._every_cell
+        )
+        self._base = score_of_cost(grid.sampled(base)) if base else np.zeros((1, *grid.passable.shape), np.float32)
+        # Training sees only this window, so a lesson takes no longer on a large map than on a small one.
+        self._window = window = window_round_all(paths)
+        self._cells, self._passable = self._every_cell[:, *window], grid.passable[window]
+        self._paths, visits = [path - [part.start for part in window] for path in paths], np.zeros(self._passable.shape)
+        np.add.at(visits, tuple(np.vstack(self._paths).T), 1)
+        self.model = make_model(method, self._rows, self._by_row(visits / len(self._cells)), seed)
+        self._table = None if style else PlaceTable(visits, directed=_opposed(paths))
+        self._recipe, self._batches = _STYLE if style else _PLACE, math.ceil(len(paths) / _BATCH)
+        self.steps = max(min(self._recipe.passes * self._batches, _MOST_STEPS), self._batches)
+        # Entropy favours open space, so a demonstrated route can be likely and yet not the cheapest.
+        # Making all other ground look cheaper in training forces a margin.
+        self._discount = 1 - _MARGIN * np.minimum(CELL * distance_transform_edt(visits == 0) / _MARGIN_REACH, 1)
+
+    def train(self) -> Iterator[float]:
+        """Take `steps` steps, yielding each batch's negative log-likelihood per move."""
+        orders = (self._random.permutation(len(self._paths)) for _ in itertools.count())
+        batches = enumerate(batch for order in orders for batch in np.array_split(order, self._batches))
+        return fit(self.model, lambda scores: self._step(scores, *next(batches)), self.steps, self._recipe.rate)
+
+    def cost_map(self) -> CostMap:
+        """On this map, scaled so that ordinary ground is neutral."""
+        scores = self.model.frozen()(self._rows)
+        total = scores[self._every_cell] + self._base
+        if self._table:
+            places = self._table.scores()
+            total = np.broadcast_to(total, (max(len(total), len(places)), *total.shape[1:])).copy()
+            total[:, *self._window] += places
+        cost = np.where(self._grid.passable, cost_of_score(total) / self._usual(scores), NEUTRAL)
+        return CostMap(np.clip(cost, LEAST, MOST).astype(np.float32), CELL, self._grid.origin)
+
+    def style(self) -> MapStyle:
+        score = self.model.frozen()
+        return MapStyle(score, self._usual(score(self._rows)), self._classes, self._layers)
+
+    def _by_row(self, values: np.ndarray) -> np.ndarray:
+        """Sums over the cells that share each row of features."""
+        return np.bincount(self._cells.ravel(), np.broadcast_to(values, self._cells.shape).ravel(), len(self._rows))
+
+    def _usual(self, scores: np.ndarray) -> float:
+        return float(np.average(cost_of_score(scores), weights=self._area))
+
+    def _cost(self, scores: np.ndarray) -> np.ndarray:
+        if not self._table:
+            return cost_of_score(scores)[self._cells]
+        return cost_of_score(
+            scores.astype(np.float32)[self._cells] + self._base[:, *self._window] + self._table.scores()
+        )
+
+    def _step(self, scores: np.ndarray, step: int, chosen: np.ndarray) -> tuple[float, np.ndarray]:
+        batch, cost = [self._paths[k] for k in chosen], self._cost(scores)
+        losses, gradient = path_losses(cost * self._discount, self._passable, batch, self._threads)
+        gradient *= cost_slope(cost) * (self._discount * len(self._paths) / len(batch))
+        if self._table:
+            self._table.step(gradient, step / self.steps)
+        pull = self._by_row(gradient.sum(axis=0) if self._table else gradient)
+        return losses.sum() / sum(len(path) - 1 for path in batch), pull + self._recipe.anchor * self._area * scores
+
+
+def _opposed(paths: Sequence[np.ndarray]) -> bool:
+    """Whether any two go roughly opposite ways. If not, they say nothing of direction, and hold both ways."""
+    ways = np.array([path[-1] - path[0] for path in paths[:: math.ceil(len(paths) / 500)]], float)
+    ways /= np.maximum(np.linalg.norm(ways, axis=1, keepdims=True), 1)
+    return bool((ways @ ways.T < -0.5).any())
+
+
+def warm_up() -> None:
+    """Learn a toy lesson, so that torch's lazy imports and the compiled loops are ready for a real one."""
+    grid = LearningGrid(DistanceField(OccupancyMap(np.zeros((16, 16), np.int8), CELL)))
+    next(GridLearner(grid, grid.match(np.array([[0.7, 0.7], [2.5, 2.5]])).paths, style=True).train())
