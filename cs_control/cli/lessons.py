@@ -31,7 +31,9 @@ def list_lessons(map_file: OnMap = None, state_dir: StateDir = None, namespace: 
 
     root = _root(state_dir, namespace)
     if map_file:
-        lines = _on_map(root, map_file).listing()
+        lines = (lessons := _on_map(root, map_file)).listing()
+        if lessons.elsewhere:
+            say(f"{lessons.elsewhere} demonstrations are on maps that do not match this one")
     else:
         lines = [f"{folder}  {line}" for folder, kept in _everywhere(root).items() for line in listing(kept, {})]
     print("\n".join(lines) or f"no lessons{' for this map' * bool(map_file)} in {root}")

@@ -19,7 +19,7 @@ from cs_control.world.layers import Layer
 from cs_control.world.map_style import MapStyle
 from cs_control.world.occupancy import OccupancyMap
 
-_MARGIN, _MARGIN_REACH = 0.1, 1.0  # a share of the cost, and the metres from a demonstration at which all of it applies
+_MARGIN_REACH = 1.0  # m from a demonstration at which all of the margin applies
 _BATCH, _MOST_STEPS = 12, 160  # paths in one step, and steps
 
 
@@ -27,10 +27,11 @@ class _Recipe(NamedTuple):
     passes: int  # over the paths
     rate: float  # of the reward model
     anchor: float  # the prior on each cell's score
+    margin: float  # a share of the cost
 
 
 # For a place, the reward model is held back, since whatever it learns bends routes all over the map.
-_PLACE, _STYLE = _Recipe(24, 0.2, 0.01), _Recipe(60, 1.0, 0.002)
+_PLACE, _STYLE = _Recipe(24, 0.2, 0.01, 0.1), _Recipe(60, 1.0, 0.001, 0.25)
 
 
 class GridLearner:
@@ -61,12 +62,16 @@ class GridLearner:
         self._paths, visits = [path - [part.start for part in window] for path in paths], np.zeros(self._passable.shape)
         np.add.at(visits, tuple(np.vstack(self._paths).T), 1)
         self.model = make_model(method, self._rows, self._by_row(visits / len(self._cells)), seed)
-        self._table = None if style else PlaceTable(visits, directed=_opposed(paths))
+        firmness = np.minimum(cost_of_score(self._base[:, *window].min(axis=0)), 1) ** 2
+        self._table = None if style else PlaceTable(visits, firmness, directed=_opposed(paths))
         self._recipe, self._batches = _STYLE if style else _PLACE, math.ceil(len(paths) / _BATCH)
         self.steps = max(min(self._recipe.passes * self._batches, _MOST_STEPS), self._batches)
         # Entropy favours open space, so a demonstrated route can be likely and yet not the cheapest.
         # Making all other ground look cheaper in training forces a margin.
-        self._discount = 1 - _MARGIN * np.minimum(CELL * distance_transform_edt(visits == 0) / _MARGIN_REACH, 1)
+        away = np.minimum(CELL * distance_transform_edt(visits == 0) / _MARGIN_REACH, 1)
+        self._discount = 1 - self._recipe.margin * away
+        # Demonstrated ground is never held against a place by the base, which the table may be too weak to undo.
+        self._base[:, *window] = np.minimum(self._base[:, *window], self._base[:, *window] * away)
 
     def train(self) -> Iterator[float]:
         """Take `steps` steps, yielding each batch's negative log-likelihood per move."""
@@ -77,12 +82,13 @@ class GridLearner:
     def cost_map(self) -> CostMap:
         """On this map, scaled so that ordinary ground is neutral."""
         scores = self.model.frozen()(self._rows)
-        total = scores[self._every_cell] + self._base
+        places = self._base
         if self._table:
-            places = self._table.scores()
-            total = np.broadcast_to(total, (max(len(total), len(places)), *total.shape[1:])).copy()
-            total[:, *self._window] += places
-        cost = np.where(self._grid.passable, cost_of_score(total) / self._usual(scores), NEUTRAL)
+            own = self._table.scores()
+            places = np.broadcast_to(places, (max(len(places), len(own)), *places.shape[1:])).copy()
+            places[:, *self._window] += own
+        cost = (cost_of_score(scores) / self._usual(scores))[self._every_cell] * cost_of_score(places)
+        cost = np.where(self._grid.passable, cost, NEUTRAL)
         return CostMap(np.clip(cost, LEAST, MOST).astype(np.float32), CELL, self._grid.origin)
 
     def style(self) -> MapStyle:
@@ -96,20 +102,16 @@ class GridLearner:
     def _usual(self, scores: np.ndarray) -> float:
         return float(np.average(cost_of_score(scores), weights=self._area))
 
-    def _cost(self, scores: np.ndarray) -> np.ndarray:
-        if not self._table:
-            return cost_of_score(scores)[self._cells]
-        return cost_of_score(
-            scores.astype(np.float32)[self._cells] + self._base[:, *self._window] + self._table.scores()
-        )
-
     def _step(self, scores: np.ndarray, step: int, chosen: np.ndarray) -> tuple[float, np.ndarray]:
-        batch, cost = [self._paths[k] for k in chosen], self._cost(scores)
-        losses, gradient = path_losses(cost * self._discount, self._passable, batch, self._threads)
-        gradient *= cost_slope(cost) * (self._discount * len(self._paths) / len(batch))
+        batch, rows = [self._paths[k] for k in chosen], cost_of_score(scores)
+        by_features = rows[self._cells] * self._discount
+        by_place = cost_of_score(self._base[:, *self._window] + self._table.scores()) if self._table else np.ones(1)
+        losses, gradient = path_losses(by_features * by_place, self._passable, batch, self._threads)
+        gradient *= len(self._paths) / len(batch)
         if self._table:
-            self._table.step(gradient, step / self.steps)
-        pull = self._by_row(gradient.sum(axis=0) if self._table else gradient)
+            self._table.step(gradient * by_features * cost_slope(by_place), step / self.steps)
+            gradient = (gradient * by_place).sum(axis=0)
+        pull = self._by_row(gradient * self._discount) * cost_slope(rows)
         return losses.sum() / sum(len(path) - 1 for path in batch), pull + self._recipe.anchor * self._area * scores
 
 

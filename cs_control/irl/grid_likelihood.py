@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from cs_control.irl.maxent import MAX_COST, MIN_COST, likelihood
+from cs_control.irl.maxent import MAX_COST, MIN_COST, likelihood, move_weights
 from cs_control.world.polyline import arc_length
 
 _ENTROPY = MIN_COST - 0.1  # per cell length; this part of the cost only pays for the paths' number
@@ -26,10 +26,13 @@ def path_losses(
 
     The result does not depend on `threads`.
     """
-    per_cell = np.where(passable, np.clip(_ENTROPY + (_USUAL - _ENTROPY) * cost, MIN_COST, MAX_COST), np.inf)
+    per_cell = np.where(
+        passable, np.clip(_ENTROPY + (_USUAL - _ENTROPY) * cost.astype(float), MIN_COST, MAX_COST), np.inf
+    )
     losses, gradient = np.zeros(len(paths)), np.zeros(cost.shape)
+    one = partial(_one, per_cell, move_weights(per_cell))
     with ThreadPoolExecutor(threads) as pool:
-        for k, (window, loss, slope) in enumerate((pool.map if threads > 1 else map)(partial(_one, per_cell), paths)):
+        for k, (window, loss, slope) in enumerate((pool.map if threads > 1 else map)(one, paths)):
             losses[k] = loss
             gradient[:, *window] += slope
     return losses, gradient * (_USUAL - _ENTROPY)
@@ -48,6 +51,6 @@ def window_round_all(paths: Sequence[np.ndarray]) -> tuple[slice, ...]:
     return tuple(slice(min(part.start for part in parts), max(part.stop for part in parts)) for parts in by_axis)
 
 
-def _one(cost: np.ndarray, path: np.ndarray) -> tuple[tuple[slice, ...], float, np.ndarray]:
+def _one(cost: np.ndarray, weights: np.ndarray, path: np.ndarray) -> tuple[tuple[slice, ...], float, np.ndarray]:
     window = window_round(path)
-    return window, *likelihood(cost[:, *window], [path - [part.start for part in window]], tolerance=1e-3)
+    return window, *likelihood(cost[:, *window], [path - [part.start for part in window]], 1e-3, weights[window])

@@ -86,6 +86,11 @@ class Lessons(ABC):
         self._remove(chosen := named(self.kept.values(), lesson))
         return len(chosen)
 
+    @property
+    def elsewhere(self) -> int:
+        """How many demonstrations are kept for other sites."""
+        return sum(map(bool, self._seen.values())) - len(self.kept)
+
     def listing(self) -> list[str]:
         return listing(self.kept.values(), self.misfits)
 

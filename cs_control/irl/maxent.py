@@ -27,13 +27,16 @@ _POWER_RANGE = 500
 _POWERS = np.append(0.0, 2.0 ** np.arange(1 - _POWER_RANGE, _POWER_RANGE + 1))
 
 
-def likelihood(cost: np.ndarray, paths: Sequence[np.ndarray], tolerance: float = 1e-5) -> tuple[float, np.ndarray]:
+def likelihood(
+    cost: np.ndarray, paths: Sequence[np.ndarray], tolerance: float = 1e-5, weights: np.ndarray | None = None
+) -> tuple[float, np.ndarray]:
     """The paths' total negative log-likelihood, and its gradient in `cost`.
 
     `cost` has shape (1 or 8 directions, rows, columns) and is infinite in blocked cells. Each
     path is rows of (row, column). The gradient is demonstrated minus expected distance travelled.
+    `weights` are the cost's `move_weights`, if they are known.
     """
-    cost = _checked(cost)
+    weights, cost = move_weights(cost) if weights is None else weights, np.ascontiguousarray(cost, float)
     layers = np.arange(8) % len(cost)
     total, gradient = 0.0, np.zeros(cost.shape)
     starts: dict[Cell, list[np.ndarray]] = defaultdict(list)
@@ -46,13 +49,13 @@ def likelihood(cost: np.ndarray, paths: Sequence[np.ndarray], tolerance: float =
     if not math.isfinite(total):
         raise ValueError("a path crosses a blocked cell")
 
-    weights = _move_weights(cost)
     for goal, cells in starts.items():
         order, rank, (neighbours, policy, mantissa, exponent) = _solve(cost, weights, goal, tolerance)
         origins = rank[tuple(np.array(cells).T + 1)]
         total += np.sum(np.log(mantissa[origins]) + exponent[origins] * math.log(2))
-        travelled = policy @ (_LENGTHS[:, None] * (layers[:, None] == np.arange(len(cost))))
-        gradient.reshape(len(cost), -1)[:, order] -= _forward(neighbours, policy, origins, tolerance) * travelled.T
+        _subtract_travel(
+            gradient.reshape(len(cost), -1), order, policy, _forward(neighbours, policy, origins, tolerance)
+        )
     return float(total), gradient
 
 
@@ -61,8 +64,7 @@ def soft_values(cost: np.ndarray, goals: Sequence[Cell], tolerance: float = 1e-3
 
     Each is float32, of shape (rows, columns, goals).
     """
-    cost = _checked(cost)
-    weights = _move_weights(cost)
+    weights, cost = move_weights(cost), np.ascontiguousarray(cost, float)
     cost_to_go, length = (np.full((*cost.shape[1:], len(goals)), np.inf, np.float32) for _ in range(2))
     for k, goal in enumerate(goals):
         order, _, (neighbours, policy, mantissa, exponent) = _solve(cost, weights, goal, tolerance)
@@ -71,18 +73,11 @@ def soft_values(cost: np.ndarray, goals: Sequence[Cell], tolerance: float = 1e-3
     return cost_to_go, length
 
 
-def _checked(cost: np.ndarray) -> np.ndarray:
+def move_weights(cost: np.ndarray) -> np.ndarray:
+    """Each move's exp(-cost), of shape (rows, columns, 8)."""
     if len(cost) not in (1, 8) or not (((cost >= MIN_COST) & (cost <= MAX_COST)) | (cost == np.inf)).all():
         raise ValueError(f"the cost needs 1 or 8 directions, and values from {MIN_COST} to {MAX_COST} or infinity")
-    return np.ascontiguousarray(cost, float)
-
-
-def _move_weights(cost: np.ndarray) -> np.ndarray:
-    """Each move's exp(-cost), by cell, with a border so that every cell has eight neighbours."""
-    directions, rows, columns = cost.shape
-    layers, weights = np.arange(8) % directions, np.zeros((rows + 2, columns + 2, 8))
-    weights[1:-1, 1:-1] = np.exp(-cost[..., None] * _LENGTHS[:2]).transpose(1, 2, 0, 3)[..., layers, np.arange(8) % 2]
-    return weights.reshape(-1, 8)
+    return np.exp(np.multiply(cost.transpose(1, 2, 0), -_LENGTHS, order="C"))
 
 
 def _solve(
@@ -91,10 +86,16 @@ def _solve(
     """The cells in Dijkstra's order, each bordered cell's rank in it, and the backward pass."""
     columns, order = cost.shape[2], cheapest_paths(cost, goal).order
     bordered = order + 2 * (order // columns) + columns + 3
-    rank = np.full(len(weights), len(order), np.uint32)  # Blocked and cut-off cells share one extra rank.
+    rank = np.full(
+        (cost.shape[1] + 2) * (columns + 2), len(order), np.uint32
+    )  # Blocked and cut-off cells share one extra rank.
     rank[bordered] = np.arange(len(order))
     offsets = MOVES_8 @ (columns + 2, 1)
-    return order, rank.reshape(-1, columns + 2), _backward(weights, bordered, rank, offsets, tolerance)
+    return (
+        order,
+        rank.reshape(-1, columns + 2),
+        _backward(weights.reshape(-1, 8).take(order, axis=0), bordered, rank, offsets, tolerance),
+    )
 
 
 @jit
@@ -113,14 +114,14 @@ def _backward(
             largest = max(largest, exponent[neighbours[s, m]])
         for m in range(8):
             n = neighbours[s, m]
-            total += weights[cells[s], m] * mantissa[n] * _power_of_two(exponent[n] - largest)
+            total += weights[s, m] * mantissa[n] * _power_of_two(exponent[n] - largest)
         mantissa[s], shift = math.frexp(total)
         exponent[s] = largest + shift
 
     while True:
         for s in range(1, count):
             for m in range(8):
-                scaled[s, m] = weights[cells[s], m] * _power_of_two(exponent[neighbours[s, m]] - exponent[s])
+                scaled[s, m] = weights[s, m] * _power_of_two(exponent[neighbours[s, m]] - exponent[s])
         if _sweep_to_fixed_point(neighbours, scaled, mantissa, tolerance):
             break
         for s in range(1, count):
@@ -178,6 +179,14 @@ def _forward(neighbours: np.ndarray, policy: np.ndarray, starts: np.ndarray, tol
                 for m in range(8):
                     waiting[neighbours[s, m]] += mass * policy[s, m]
     return visitation
+
+
+@jit
+def _subtract_travel(gradient: np.ndarray, order: np.ndarray, policy: np.ndarray, visitation: np.ndarray) -> None:
+    for s in range(len(order)):
+        if visitation[s]:
+            for m in range(8):
+                gradient[m % len(gradient), order[s]] -= visitation[s] * policy[s, m] * _LENGTHS[m]
 
 
 @jit

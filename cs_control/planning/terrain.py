@@ -105,7 +105,7 @@ def _travel_cost(
     for i in range(learned.shape[1]):
         for j in range(learned.shape[2]):
             gap = distance_at(distance, resolution, (j + 0.5) * CELL, (i + 0.5) * CELL)
-            near_wall = 1 + 3 * min(max(1 - (gap - side) / COMFORT, 0.0), 1.0) ** 2
+            near_wall = 3 * min(max(1 - (gap - side) / COMFORT, 0.0), 1.0) ** 2
             # A cell that is too narrow to pass through is only dear, since the robot may still back up to a wall.
             best = gap
             for k in range(9 if 0 < gap < side + margin else 0):
@@ -113,5 +113,6 @@ def _travel_cost(
                 best = max(best, distance_at(distance, resolution, x, y))
             tight = math.inf if best < inscribed - 0.02 else 200 * min(max((side + margin - best) / 0.02 - 1, 0.0), 1.0)
             for layer in range(len(learned)):
-                cost[layer, i, j] = learned[layer, i, j] * near_wall + tight
+                own = learned[layer, i, j]  # Where a lesson has made it cheap, it was shown to be far enough.
+                cost[layer, i, j] = own * (1 + near_wall * min(own, NEUTRAL)) + tight
     return cost

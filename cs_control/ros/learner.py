@@ -80,7 +80,9 @@ class LearnerNode(Teaching[Wheeled]):
                 self.get_logger().info(line)
         while self._early:
             self.attempt(partial(self.add, self._early.pop(0)))
-        return f"{len(self.lessons.demonstrations)} demonstrations for this map, kept in {self.lessons.store.folder}"
+        count, folder, others = len(self.lessons.demonstrations), self.lessons.store.folder, self.lessons.elsewhere
+        unused = f"; {others} more are on maps that do not match it" * bool(others)
+        return f"{count} demonstrations for this map, kept in {folder}{unused}"
 
     def _on_click(self, message: PointStamped) -> str:
         point = np.array([message.point.x, message.point.y, message.point.z])

@@ -65,11 +65,11 @@ def _save_picture(file: Path, course: Course, learned: Learned, caption: str) ->
     width, height = occupancy.size
     stacked = width > 2.2 * height
     figure = pictures.new_figure(
-        *((11, 2.5 + 18 * height / width) if stacked else (15, min(2.5 + 6 * height / width, 11)))
+        *((11, 2.5 + 18 * height / width) if stacked else (15, min(1.9 + 6.3 * height / width, 11)))
     )
     left, right = figure.subplots(1 + stacked, 2 - stacked)
     pictures.draw_map(left, occupancy, learned.cost)
-    count, line = len(course.demonstrations), 1.2 if len(course.demonstrations) < 20 else 0.4
+    count, line = len(course.demonstrations), 1.8 if len(course.demonstrations) < 20 else 0.4
     shown, kept = thinned(np.arange(count), _MOST_DEMONSTRATIONS), count - learned.held_out
     for chosen, label, colour in (
         (shown[shown < kept], "demonstrations", pictures.DEMONSTRATED),

@@ -27,7 +27,7 @@ def test_learn_then_run_takes_the_demonstrated_route(cs_control, tmp_path):
     status, errors = cs_control(
         "learn", "deep", "demos.csv", "--map", shared_file("sim/maps/hall.yaml"), "--out", "cost"
     )
-    assert (status, "4 trips" in errors, "1 in pieces too short" in errors, "track away" in errors) == (0, *[True] * 3)
+    assert (status, "4 trips" in errors, "points dropped" in errors, "track away" in errors) == (0, *[True] * 3)
     held_out = json.loads((tmp_path / "cost/result.json").read_text())["details"]["held_out"]
     assert held_out["learned"]["distance"] < 0.3 < 2 < held_out["uniform"]["distance"]
     assert held_out["learned"]["loss"] < held_out["uniform"]["loss"]

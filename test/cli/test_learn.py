@@ -27,12 +27,12 @@ def write_layer(path, gravel, negate=False):
 
 def test_a_style_is_driven_both_ways_on_another_map_and_exported_for_it(cs_control, tmp_path):
     ways = [(1.5, 1.5), (2, 0.6), (11.4, 0.6), (11.4, 5)], [(9, 6), (8.5, 7.4), (0.6, 7.4), (0.6, 1)]
-    demos, corridor = write_ways(tmp_path / "demos.csv", ways), room(10, 3)
+    demos, corridor = write_ways(tmp_path / "demos.csv", ways), room(15, 3)
     assert cs_control("learn", "deep", demos, "--map", saved(SHELVED, tmp_path), "--style", "--out", "right")[0] == 0
     assert "Nav2 will not keep to one side" in cs_control.printed
 
     given = f"map:={saved(corridor, tmp_path)}", "cost:=right"
-    for robot, start, goal in (("planar", [1, 1.5, 0], [9, 1.5]), ("car", [9, 1.5, 3.14], [1, 1.5])):
+    for robot, start, goal in (("planar", [1, 1.5, 0], [14, 1.5]), ("car", [14, 1.5, 3.14], [1, 1.5])):
         assert cs_control("run", robot, *given, f"start:={start}", f"goal:={goal}", "--out", "run") == (0, "")
         assert keeping_right.share(corridor, read_tracks(tmp_path / "run/trajectory.csv")[0].points) > 0.6
     status, errors = cs_control("run", "planar", *given, "goal:=[9,1]", "known_map:=false", "--out", "run")
@@ -52,10 +52,10 @@ def test_terrain_that_was_avoided_is_avoided_wherever_it_lies(cs_control, tmp_pa
     given = "--map", saved(ground, tmp_path), "--style", "--layer", layer
     assert cs_control("learn", "composed", demos, *given, "--out", "style")[0] == 0
 
-    other = write_layer(tmp_path / "second.yaml", (5, 3, 8, 5), negate=True)
+    other = write_layer(tmp_path / "second.yaml", (5, 1, 7, 7), negate=True)
     assert read_layer(other).classes().tolist() == read_layer(layer).classes().tolist() == [0x28A03C, 0x808080]
-    route = route_between(ground, load_wheeled_cost(tmp_path / "style", [other])[0], (6.2, 1.5), (6.2, 6.5))
-    assert not (np.abs(route - (6.5, 4)) < (1.3, 0.8)).all(axis=1).any()
+    route = route_between(ground, load_wheeled_cost(tmp_path / "style", [other])[0], (5.4, 0.7), (5.4, 7.3))
+    assert not (np.abs(route - (6, 4)) < (0.9, 2)).all(axis=1).any()
     status, errors = cs_control("run", "planar", "cost:=style", "--out", "run")
     assert (status, "learned with 1 layers, and is given 0" in errors) == (2, True)
 
@@ -73,5 +73,5 @@ def test_lessons_are_added_listed_and_removed(cs_control, tmp_path):
     assert cs_control("lessons", "remove", "other", *state) == (0, "")
     assert cs_control("lessons", "list", *state) == (0, "")
     assert "../north <b>: a place, 2 demonstrations" in cs_control.printed and "other" not in cs_control.printed
-    assert cs_control("lessons", "list", "--map", saved(room(14, 3), tmp_path), *state) == (0, "")
+    assert cs_control("lessons", "list", "--map", saved(room(14, 3), tmp_path), *state)[1].startswith("2 demon")
     assert "no lessons for this map" in cs_control.printed

@@ -64,19 +64,20 @@ def test_a_restart_serves_what_was_saved_and_skips_a_damaged_demonstration(tmp_p
 
 
 def test_places_are_learned_again_on_a_remade_map_and_misfits_are_reported(tmp_path):
-    first = MapLessons(SHELVED, tmp_path)
+    furniture = [*SHELVES, (0, 6.5, 1.5, 8), (11, 3.5, 12, 4.5)]
+    first = MapLessons(room(12, 8, furniture), tmp_path)
     first.add(NORTH, "north")
     first.add(np.array([(1.0, 0.8), (11, 0.8)]), "south")
     moved = Pose(40, -7, 2.0)
     pallet, partition = (6, 6, 6.4, 6.4), (6, 0, 6.2, 2.1)
-    remade = room(12, 8, [*SHELVES, pallet, partition], moved, resolution=0.04)
+    remade = room(12, 8, [*furniture, pallet, partition], moved, resolution=0.04)
 
     lessons = MapLessons(remade, tmp_path)
 
     assert takes(remade, lessons.learn(), moved.to_parent(NORTH), within=0.9)
     north, south = lessons.listing()
     assert "left out" not in north and "1 left out, as no longer fitting: the way is now blocked near (3" in south
-    assert len(MapLessons(SHELVED, tmp_path).demonstrations) == 2
+    assert len(MapLessons(room(12, 8, furniture), tmp_path).demonstrations) == 2
     assert not MapLessons(ELSEWHERE, tmp_path).kept
     assert (lessons.remove("south"), first.refresh(), len(first.kept)) == (1, True, 1)
 
