@@ -44,6 +44,8 @@ bench: setup
 	CS_CONTROL_SIMD=avx2 ATEN_CPU_CAPABILITY=avx2 $(BENCH) benchmarks/sampling_cycle.py
 	$(BENCH) benchmarks/ilqr_solve.py
 	$(BENCH) benchmarks/maxent_gradient.py
+	$(BENCH) benchmarks/causal_gradient.py
+	$(BENCH) benchmarks/irl_scale.py
 	$(BENCH) benchmarks/arm_speed.py
 	CS_CONTROL_SIMD=avx2 $(BENCH) benchmarks/arm_speed.py --rollouts
 	$(BENCH) benchmarks/arm_cycle.py
@@ -57,6 +59,12 @@ bench-tasks: setup
 	$(BENCH) benchmarks/forecast_cars.py
 	$(BENCH) benchmarks/forecast_reaction.py
 	$(BENCH) benchmarks/teaching.py
+	$(BENCH) benchmarks/irl_worlds.py
+	$(BENCH) benchmarks/irl_people.py
+	$(BENCH) benchmarks/irl_style.py
+	$(BENCH) benchmarks/irl_large.py
+	$(BENCH) benchmarks/bag_reading.py
+	$(BENCH) benchmarks/map_alignment.py
 	$(BENCH) benchmarks/live.py
 	$(BENCH) benchmarks/arm_reaching.py
 	$(BENCH) benchmarks/arm_pushing.py

@@ -94,12 +94,10 @@ def test_pauses_and_trembling_do_not_change_a_stroke():
             stroke(bad)
 
 
-def test_the_car_reproduces_scripted_styles(tmp_path):
-    habits = {}
-    for name in ("aggressive", "tailgating"):
-        learned = styles.learned_from([styles.drive(styles.SCRIPTED[name], seed, tmp_path) for seed in range(4)])
-        episodes = [styles.drive(learned, seed, tmp_path) for seed in ((5, 7) if name == "aggressive" else (5,))]
-        assert all(episode.success for episode in episodes)
-        habits[name] = np.mean([styles.habits(episode).mean(axis=0) for episode in episodes], axis=0)
-    assert habits["aggressive"][0] > 1.4 > 1.1 > habits["tailgating"][0]
-    assert habits["aggressive"][2] < 0.3 < 0.6 < habits["tailgating"][2]
+def test_the_car_reproduces_a_scripted_tailgater(tmp_path):
+    """`benchmarks/cioc_driving.py` has all three styles."""
+    shown = [styles.drive(styles.SCRIPTED["tailgating"], seed, tmp_path, goal=[22, 0]) for seed in range(3)]
+    episode = styles.drive(styles.learned_from(shown), 5, tmp_path, goal=[22, 0])
+    speed, _, close_behind = styles.habits(episode).mean(axis=0)
+    assert episode.success and close_behind > 0.6
+    assert speed == pytest.approx(np.vstack([styles.habits(one) for one in shown])[:, 0].mean(), rel=0.3)

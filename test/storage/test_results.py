@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import room
 
 from cs_control.errors import InputError
 from cs_control.storage.costs import load_cost, load_path_cost, load_wheeled_cost, save_cost
@@ -12,6 +13,7 @@ from cs_control.storage.lessons import LessonStore
 from cs_control.storage.maps import read_map
 from cs_control.storage.results import DESCRIPTION, check_output
 from cs_control.world.cost_map import CostMap
+from cs_control.world.distance import DistanceField
 from cs_control.world.pose import Pose
 from cs_control.world.style import FEATURES
 
@@ -35,6 +37,15 @@ def test_format_1_still_opens():
     (id,) = store.ids()
     assert store.load(id).points.tolist() == [[1, 2], [3, 4.5]]
     np.testing.assert_array_equal(load_cost(store.cost_folder).values, cost(0.25).values)
+
+
+def test_a_named_lesson_its_map_and_a_map_style_of_format_1_open():
+    (store,) = LessonStore.within(FORMAT_1)
+    kept, occupancy, (style, _) = store.load(*store.ids()), store.load_map(), load_wheeled_cost(FORMAT_1 / "map_style")
+    assert (kept.lesson, kept.style, kept.points.tolist()) == ("keep right", True, [[1, 2], [3, 4.5]])
+    assert occupancy.equals(room(1, 0.5, origin=Pose(3, 4, 0.5)))
+    east, west = style.on(DistanceField(room(6, 6))).values[[0, 4], 2, 15]  # 0.4 m from the south wall
+    assert (east, west) == pytest.approx((0.481, 0.732), abs=0.002)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
