@@ -1,7 +1,7 @@
 """Keeping right, from three scripted demonstrations on depot, on two maps that played no part in choosing settings.
 
-The share is of 0.2 m steps with a wall 0.25 to 0.75 m to the right, over 40 random tasks, each done both ways. Five sets
-of demonstrations are each between random places. Both robots then drive the first set's style on three of the tasks.
+The share is of 0.2 m steps with a wall 0.25 to 0.75 m to the right, over 40 random tasks, each done both ways. Five
+sets of demonstrations are each between random places. Both robots then drive the first set's style on three tasks.
 The argument is how many times dearer the demonstrator finds other ground.
 """
 
