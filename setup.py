@@ -29,6 +29,7 @@ setup(
     install_requires=[
         'backports.zstd; python_version < "3.14"',
         "casadi>=3.8",
+        "cma>=4",
         "llvmlite>=0.50",
         "matplotlib>=3.8",
         "mujoco>=4.2",

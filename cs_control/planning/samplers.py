@@ -3,6 +3,7 @@
 Perturbations have shape (knots, controls, samples), in units of each control's noise scale.
 """
 
+import math
 from functools import cache
 from typing import Protocol
 
@@ -75,3 +76,55 @@ class Cem:
         # Measured from the old mean, the deviation cannot collapse while the mean is still moving.
         self._deviation = np.sqrt(np.mean(elites**2, axis=-1, keepdims=True))
         return elites.mean(axis=-1)
+
+
+class Cma:
+    """CMA-ES (Hansen): a full covariance, so that it follows a valley in which controls must change together.
+
+    The covariance's shape is carried from one solve to the next. The step size is not: each solve's first iteration
+    tries many scales, and takes it from those that did well.
+    """
+
+    def __init__(self, forgetting: float = 0.2) -> None:
+        self.forgetting = forgetting
+        self.covariance, self.step_size = np.zeros((0, 0)), 1.0
+
+    def sample(self, normal: np.ndarray, iteration: int) -> np.ndarray:
+        size, self._first = normal.shape[0] * normal.shape[1], not iteration
+        if self._first:
+            old = self.covariance if len(self.covariance) == size else np.eye(size)
+            self.covariance = (1 - self.forgetting) * size / old.trace() * old + self.forgetting * np.eye(size)
+            self.step_size, self._path, self._step_path = 1.0, np.zeros(size), np.zeros(size)
+        self._root = np.linalg.cholesky(self.covariance + 1e-10 * self.covariance.trace() * np.eye(size))
+        shaped = ((self.step_size * self._root).astype(np.float32) @ normal.reshape(size, -1)).reshape(normal.shape)
+        return _at_many_scales(shaped) if self._first else shaped
+
+    def update(self, perturbations: np.ndarray, costs: np.ndarray) -> np.ndarray:
+        size, weights = len(self.covariance), _rank_weights(len(costs) // (16 if self._first else 4) + 1)
+        steps = perturbations.reshape(size, -1)[:, np.argsort(costs)[: len(weights)]] / self.step_size
+        mean, effective = steps @ weights, 1 / (weights @ weights)
+        move = (self.step_size * mean).reshape(perturbations.shape[:2])
+        if self._first:
+            self.step_size = max(math.sqrt(np.mean(steps**2 @ weights)), 1e-3)
+            return move
+
+        fading = (4 + effective / size) / (size + 4 + 2 * effective / size)
+        step_fading = (effective + 2) / (size + effective + 5)
+        rank_one = 2 / ((size + 1.3) ** 2 + effective)
+        rank_many = min(1 - rank_one, 2 * (effective - 1.75 + 1 / effective) / ((size + 2) ** 2 + effective))
+        for path, rate, step in (
+            (self._path, fading, mean),
+            (self._step_path, step_fading, np.linalg.solve(self._root, mean)),
+        ):
+            path += math.sqrt(rate * (2 - rate) * effective) * step - rate * path
+        self.covariance *= 1 - rank_one - rank_many
+        self.covariance += rank_one * np.outer(self._path, self._path) + rank_many * (steps * weights) @ steps.T
+        damping = 1 + step_fading + 2 * max(0.0, math.sqrt((effective - 1) / (size + 1)) - 1)
+        self.step_size *= math.exp(min(step_fading / damping * (np.linalg.norm(self._step_path) / size**0.5 - 1), 1.0))
+        return move
+
+
+@cache
+def _rank_weights(count: int) -> np.ndarray:
+    weights = math.log(count + 0.5) - np.log(np.arange(1, count + 1))
+    return weights / weights.sum()

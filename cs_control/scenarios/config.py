@@ -59,7 +59,7 @@ Place = Annotated[tuple[float, ...], BeforeValidator(_pose)]
 HandPlace = Annotated[tuple[float, ...], AfterValidator(_hand_goal)]
 Obstacles = Annotated[Rows, AfterValidator(_obstacles)]
 ForecasterName = Literal["neural", "constant_velocity", "static", "maxent", "darko", "turn_rate", "none"]
-SolverName = Literal["mppi", "cem", "shooting", "ilqr", "ddp"]
+SolverName = Literal["mppi", "cem", "shooting", "cma", "ilqr", "ddp", "lqr", "collocation", "mcts"]
 
 _TOPIC = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
 _RENAMING = f"{_TOPIC}={_TOPIC}"
@@ -92,12 +92,14 @@ class Scenario(Settings):
     """Where lessons are kept. By default `~/.local/state/cs_control`."""
     cost: FilePath | None = None
     """A folder written by `cs-control learn`. Live lessons are learned on top of it."""
+    dynamics: FilePath | None = None
+    """A folder written by `cs-control identify`. The controller plans with it; the simulator takes no notice."""
     lesson: Annotated[str, BeforeValidator(_lesson_name)] = ""
     """The name that demonstrations are kept under; by default, one for each. Can be set on the learner."""
     seed: int = Field(0, ge=0, lt=2**63)
     """Seed of everything random."""
     solver: SolverName = "mppi"
-    """The optimiser inside MPC: `mppi`, `cem`, `shooting`, `ilqr` or `ddp`."""
+    """[The planner](solvers.md): `mppi`, `cem`, `shooting`, `cma`, `ilqr`, `ddp`, `lqr`, `collocation` or `mcts`."""
     samples: int = Field(512, ge=16, le=100_000)
     """Rollouts in each iteration of a sampling solver."""
     horizon: int = Field(56, ge=8, le=1000)
@@ -136,6 +138,8 @@ class Wheeled(Scenario, NavigationWeights, Driving):
     """The learner's reward model: `deep`, `linear`, `composed` or `gp`."""
     odometry_noise: float = Field(0.0, ge=0, le=0.5)
     """The standard deviation of the simulator's odometry, in m and rad; that of its speeds is twice this."""
+    friction: float = Field(1.1, ge=0.05, le=2)
+    """The simulated tyres' coefficient of friction. Below about 0.5 a fast car slides."""
     plugin: FilePath | None = None
     """A Python file with your own model or cost terms."""
     walkers: int = Field(0, ge=0, le=500)
@@ -213,6 +217,8 @@ class ArmScenario(Scenario, ArmWeights, ArmSettings):
     """`[x,y,z]` or `[x,y,z,qx,qy,qz,qw]`. Only the built-in arm has a default, which `null` turns off."""
     obstacles: Obstacles | None = None
     """Spheres `[x,y,z,radius]` and boxes `[x,y,z,length,width,height]`, in a list. A box may end in a quaternion."""
+    payload: float = Field(0.0, ge=0, le=1000)
+    """A mass in the simulated arm's hand that neither its servos nor the controller are told of, kg."""
     push: str | None = None
     """A free body to push to `goal`, by CEM in the MuJoCo engine. The built-in arm has a `puck`."""
     command: Literal["joint_trajectory", "joint_commands"] = "joint_trajectory"

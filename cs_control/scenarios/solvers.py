@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cs_control.planning.ilqr import Ddp, Ilqr
 from cs_control.planning.problem import Problem
-from cs_control.planning.samplers import Cem, Mppi, RandomShooting, Sampler
+from cs_control.planning.samplers import Cem, Cma, Mppi, RandomShooting, Sampler
 from cs_control.planning.sampling import SamplingSolver
 from cs_control.planning.solver import Solver
 from cs_control.scenarios.config import Scenario
@@ -13,6 +13,7 @@ _SAMPLERS: dict[str, tuple[Callable[[], Sampler], int]] = {
     "mppi": (Mppi, 1),
     "cem": (Cem, 2),
     "shooting": (RandomShooting, 1),
+    "cma": (Cma, 3),
 }
 
 

@@ -1,0 +1,2 @@
+def identify() -> None:
+    """Fit a model to a recording."""

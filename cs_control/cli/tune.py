@@ -1,0 +1,2 @@
+def tune() -> None:
+    """Fit weights."""
