@@ -1,0 +1,95 @@
+"""Recordings as evenly sampled stretches, in which everything that a fit needs is known."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cs_control.errors import InputError
+from cs_control.storage.commanded import Series, read_driven
+
+SHORTEST, LONGEST = 2.0, 3600.0  # s, of a stretch and of a recording
+_GAP = 0.5  # s without a state or a command, after which nobody knows what the robot did
+_FINEST = 0.02  # s between samples
+
+
+@dataclass(frozen=True, eq=False)
+class Drive:
+    """A wheeled robot's. `commands[k]` is the mean of what was sent from `times[k]` to the next, before any delay."""
+
+    times: np.ndarray  # (n,), s, evenly spaced
+    poses: np.ndarray  # (n, 3): x, y, and yaw without jumps
+    velocities: np.ndarray  # (n, 2): measured speed and yaw rate
+    commands: np.ndarray  # (n, 2): speed and yaw rate
+    steering: np.ndarray | None = None  # (n,), a car's measured angle
+
+    @property
+    def dt(self) -> float:
+        return float(self.times[1] - self.times[0])
+
+    def __getitem__(self, rows: slice) -> "Drive":
+        steering = None if self.steering is None else self.steering[rows]
+        return Drive(self.times[rows], self.poses[rows], self.velocities[rows], self.commands[rows], steering)
+
+
+def read_drives(paths: Sequence[Path], topics: Sequence[str] = (), say: Callable[[str], None] = print) -> list[Drive]:
+    """From bags and tables, cut wherever states or commands are missing. `say` is told of damage."""
+    drives = []
+    for path in paths:
+        motion, commands, notes = read_driven(path, topics)
+        for note in notes:
+            say(note)
+        motion, commands = known(motion), known(commands)
+        if len(commands.times) and len(motion.times) and np.isfinite(motion.rows[:, :3]).all():
+            last = np.searchsorted(commands.times, motion.times + 1e-6) - 1
+            # A base that is told nothing may brake or carry on, unless it was last told to stop.
+            told = (motion.times - commands.times[last] < _GAP) | ~commands.rows[last].any(axis=1)
+            motion = Series(*(part[told & (last >= 0)] for part in motion))
+            found = [_drive(even, commands) for even in stretches(path, motion, angles=[2])]
+        else:
+            found = []
+        if not found:
+            raise InputError(f"{path} has no {SHORTEST:g} s in which both the poses and the commands are known")
+        drives += found
+    return drives
+
+
+def known(series: Series) -> Series:
+    """In order, one row for each time, and without the rows that lack something which others have."""
+    finite = np.isfinite(series.rows)
+    whole = np.flatnonzero(finite[:, finite.any(axis=0)].all(axis=1) & finite.any())[::-1]
+    times, latest = np.unique(series.times[whole], return_index=True)
+    return Series(times, series.rows[whole[latest]])
+
+
+def stretches(path: Path, series: Series, angles: Sequence[int]) -> Iterator[Series]:
+    """Evenly sampled at about the recording's own rate. The columns `angles` are unwrapped."""
+    steps = np.diff(series.times)
+    if len(steps) and (usual := np.median(steps)) >= _GAP / 2:
+        raise InputError(f"{path} has a state every {usual:.3g} s, and a fit needs 5 a second; is t in seconds?")
+    if (length := steps[steps < _GAP].sum()) > LONGEST:
+        raise InputError(f"{path} lasts {length:.0f} s; the limit is {LONGEST:.0f} s, and a minute is plenty")
+    for part in np.split(np.arange(len(series.times)), np.flatnonzero(steps >= _GAP) + 1):
+        times, rows = series.times[part], series.rows[part]
+        if len(part) and (span := times[-1] - times[0]) >= SHORTEST:
+            rows[:, angles] = np.unwrap(rows[:, angles], axis=0)
+            even = np.linspace(times[0], times[-1], round(span / max(float(usual), _FINEST)) + 1)
+            yield Series(even, interpolated(even, times, rows))
+
+
+def interpolated(at: np.ndarray, times: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.interp(at, times, column) for column in rows.T])
+
+
+def _drive(motion: Series, commands: Series) -> Drive:
+    times, poses, velocities, steering = motion.times, motion.rows[:, :3], motion.rows[:, 3:5], motion.rows[:, 5]
+    dt = times[1] - times[0]
+    if np.isnan(velocities).any():
+        east, north, turning = np.gradient(poses, dt, axis=0).T
+        velocities = np.column_stack([east * np.cos(poses[:, 2]) + north * np.sin(poses[:, 2]), turning])
+    # Taking the last command at each sample would add half a step to the delay.
+    edges = np.append(commands.times, max(commands.times[-1], times[-1]) + 2 * dt)
+    totals = np.vstack([(0, 0), np.cumsum(commands.rows * np.diff(edges)[:, None], axis=0)])
+    means = np.diff(interpolated(np.append(times, times[-1] + dt), edges, totals), axis=0) / dt
+    return Drive(times, poses, velocities, means.round(9), None if np.isnan(steering).any() else steering)
