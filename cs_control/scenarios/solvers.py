@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 from cs_control.planning.ilqr import Ddp, Ilqr
+from cs_control.planning.jobs import Submit
+from cs_control.planning.mpc import Mpc
 from cs_control.planning.problem import Problem
 from cs_control.planning.samplers import Cem, Cma, Mppi, RandomShooting, Sampler
 from cs_control.planning.sampling import SamplingSolver
@@ -22,3 +24,7 @@ def make_solver(settings: Scenario, problem: Problem, newton_steps: int = 8) -> 
         return (Ddp if settings.solver == "ddp" else Ilqr)(problem, newton_steps, tolerance=1e-4)
     sampler, iterations = _SAMPLERS[settings.solver]
     return SamplingSolver(problem, sampler(), settings.samples, iterations, seed=settings.seed)
+
+
+def make_mpc(settings: Scenario, problem: Problem, submit: Submit, newton_steps: int = 8) -> Mpc:
+    return Mpc(make_solver(settings, problem, newton_steps))
