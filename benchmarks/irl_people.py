@@ -13,11 +13,11 @@ import people_data
 from common import data_file
 from PIL import Image
 
+from cs_control.cores import cores
 from cs_control.errors import InputError
 from cs_control.irl.assessment import assess
 from cs_control.irl.demonstrations import LearningGrid
 from cs_control.irl.grid_learner import GridLearner
-from cs_control.irl.grid_likelihood import cores
 from cs_control.scenarios.learning import learn_course, make_course, paths_of
 from cs_control.scenarios.learning_report import write_learned
 from cs_control.world.distance import DistanceField

@@ -15,10 +15,10 @@ import numpy as np
 from common import map_file, random_tasks
 from scipy.ndimage import gaussian_filter
 
+from cs_control.cores import cores
 from cs_control.irl.assessment import assess
 from cs_control.irl.demonstrations import LearningGrid
 from cs_control.irl.grid_learner import GridLearner
-from cs_control.irl.grid_likelihood import cores
 from cs_control.irl.scripted import scripted_demonstration
 from cs_control.planning.dijkstra import cheapest_paths
 from cs_control.storage.costs import load_cost

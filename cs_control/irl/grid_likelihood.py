@@ -1,6 +1,5 @@
 """The likelihood of many paths under a cost per metre, each worked out only where it might have gone."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,10 +12,6 @@ from cs_control.world.polyline import arc_length
 _ENTROPY = MIN_COST - 0.1  # per cell length; this part of the cost only pays for the paths' number
 _USUAL = 6.0  # per cell length, on neutral ground
 _LONGER, _SLACK = 1.4, 20  # times a path's length, plus cells, that its alternatives may be
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 def path_losses(

@@ -1,13 +1,13 @@
 """Dynamics that MuJoCo itself computes: contacts, free and ball joints, and all else that has no equations here."""
 
 import copy
-import os
 from collections.abc import Iterator
 
 import mujoco
 import numpy as np
 from mujoco import rollout
 
+from cs_control.cores import cores
 from cs_control.errors import InputError
 from cs_control.kernels.callback import Callback
 
@@ -25,7 +25,7 @@ class MujocoEngine:
         self.model = model = copy.copy(model)
         model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET | mujoco.mjtDisableBit.mjDSBL_SENSOR
         self._substeps, self._size = substeps, model.nq + model.nv + model.na
-        threads = threads or len(os.sched_getaffinity(0))
+        threads = threads or cores()
         self._pool = rollout.Rollout(nthread=threads if threads > 1 else 0)
         self._workers, self.data = [mujoco.MjData(model) for _ in range(threads)], mujoco.MjData(model)
 

@@ -100,7 +100,7 @@ class Cma:
         return _at_many_scales(shaped) if self._first else shaped
 
     def update(self, perturbations: np.ndarray, costs: np.ndarray) -> np.ndarray:
-        size, weights = len(self.covariance), _rank_weights(len(costs) // (16 if self._first else 4) + 1)
+        size, weights = len(self.covariance), _rank_weights(max(len(costs) // 16, min(len(costs) // 2, 24)))
         steps = perturbations.reshape(size, -1)[:, np.argsort(costs)[: len(weights)]] / self.step_size
         mean, effective = steps @ weights, 1 / (weights @ weights)
         move = (self.step_size * mean).reshape(perturbations.shape[:2])
@@ -120,7 +120,11 @@ class Cma:
         self.covariance *= 1 - rank_one - rank_many
         self.covariance += rank_one * np.outer(self._path, self._path) + rank_many * (steps * weights) @ steps.T
         damping = 1 + step_fading + 2 * max(0.0, math.sqrt((effective - 1) / (size + 1)) - 1)
-        self.step_size *= math.exp(min(step_fading / damping * (np.linalg.norm(self._step_path) / size**0.5 - 1), 1.0))
+        # Against a bound the mean stays put, which looks like a long, steady march. So the step size may only shrink,
+        # and no deviation may pass the control's own noise.
+        excess = np.maximum(self.step_size * np.sqrt(self.covariance.diagonal()), 1)
+        self.covariance /= np.outer(excess, excess)
+        self.step_size *= math.exp(step_fading / damping * min(np.linalg.norm(self._step_path) / size**0.5 - 1, 0.0))
         return move
 
 

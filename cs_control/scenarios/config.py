@@ -252,16 +252,28 @@ Kind = TypeVar("Kind", bound=Scenario)
 
 def configure(scenario: str, values: Mapping[str, Any]) -> Scenario:
     """Validate users' values, and fill in the defaults that depend on others."""
-    if scenario not in SCENARIOS:
-        raise unknown_name("scenario", scenario, SCENARIOS)
-    return configure_as(SCENARIOS[scenario], values)
+    return configure_as(_kind_of(scenario), values)
 
 
 def configure_as(kind: type[Kind], values: Mapping[str, Any]) -> Kind:
-    given = dict(values)
-    if PARAMS_FILE in given:
-        given = _read_parameters(Path(given.pop(PARAMS_FILE)).expanduser()) | given
+    given = _with_file(values)
     return kind.parse(kind.parse(given).implied() | given)
+
+
+def as_given(scenario: str, values: Mapping[str, Any]) -> Scenario:
+    """Validated, without the defaults that depend on other values."""
+    return _kind_of(scenario).parse(_with_file(values))
+
+
+def _kind_of(scenario: str) -> type[Scenario]:
+    if scenario not in SCENARIOS:
+        raise unknown_name("scenario", scenario, SCENARIOS)
+    return SCENARIOS[scenario]
+
+
+def _with_file(values: Mapping[str, Any]) -> dict[str, Any]:
+    given = dict(values)
+    return _read_parameters(Path(given.pop(PARAMS_FILE)).expanduser()) | given if PARAMS_FILE in given else given
 
 
 def parse_arguments(arguments: Iterable[str]) -> dict[str, Any]:

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from cs_control.cores import cores
 from cs_control.errors import InputError
 from cs_control.irl.assessment import Score, assess, held_out
 from cs_control.irl.demonstrations import Demonstration, LearningGrid
-from cs_control.irl.grid_likelihood import cores
 from cs_control.storage.maps import read_map
 from cs_control.world.cost_map import CostMap
 from cs_control.world.distance import DistanceField

@@ -13,10 +13,10 @@ from cs_control.models.model import Model, Variable
 from cs_control.planning.box_qp import box_qp
 from cs_control.planning.ilqr import Ilqr
 from cs_control.planning.problem import Problem
-from cs_control.planning.samplers import Cem, Mppi, RandomShooting
+from cs_control.planning.samplers import Cem, Cma, Mppi, RandomShooting
 from cs_control.planning.sampling import SamplingSolver
 
-SAMPLERS = [Cem, Mppi, RandomShooting]
+SAMPLERS = [Cem, Cma, Mppi, RandomShooting]
 
 
 def linear_problem(a, b, horizon, bound=np.inf, final=None):

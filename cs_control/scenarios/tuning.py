@@ -1,0 +1,132 @@
+"""Fitting cost weights to how a scenario's episodes turn out, by CMA-ES."""
+
+import math
+import multiprocessing
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cs_control.errors import InputError
+from cs_control.scenarios.config import ArmScenario, Scenario, Wheeled, configure
+from cs_control.settings import unknown_name
+
+FAILURE = 60.0  # s charged for each contact, and for not arriving
+ROUGHNESS = 0.1  # s charged for each m/s or rad/s by which a speed changes
+_WIDEST = math.log(30)  # by which a weight may move
+_FIRST_STEP = 0.8
+_POPULATION = 8
+
+Weights = dict[str, float]
+
+
+class Trial(NamedTuple):
+    score: float  # s; lower is better
+    seconds: float
+    failed: bool
+
+
+@dataclass(frozen=True)
+class Tuned:
+    before: Weights
+    after: Weights
+    history: np.ndarray  # (generations, population) mean scores
+    held_out: np.ndarray  # (before and after, seeds, the fields of a `Trial`)
+
+    @property
+    def is_better(self) -> bool:
+        """On the held-out seeds, and with no more failures."""
+        (old_score, _, old_failures), (score, _, failures) = self.held_out.sum(axis=1)
+        return bool(score < old_score and failures <= old_failures)
+
+
+def weights_of(settings: Scenario, names: Sequence[str] = ()) -> Weights:
+    """Those named, or else all that play a part."""
+    every = {name: value for name, value in settings if name.endswith("_weight")}
+    for name in names:
+        if name not in every:
+            raise unknown_name("weight", name, every)
+        if not every[name]:
+            raise InputError(f"{name} is 0, and tuning only scales a weight; give it another value to start from")
+    alone = isinstance(settings, Wheeled) and not (settings.walkers or settings.tracks or settings.traffic)
+    idle = ["learned_weight"] * (not settings.cost) + ["people_weight"] * alone
+    return {name: every[name] for name in names or (name for name in every if every[name] and name not in idle)}
+
+
+def tune(
+    scenario: str,
+    given: dict[str, Any],
+    names: Sequence[str] = (),
+    *,
+    generations: int = 12,
+    episodes: int = 3,
+    held_out: int = 10,
+    workers: int = 1,
+    progress: Callable[[Any, int], Any] = lambda items, _count: items,
+) -> Tuned:
+    """A generation's candidates share `episodes` new seeds. The first `held_out` seeds are kept for the verdict."""
+    import cma
+
+    settings = configure(scenario, given)
+    before, random = weights_of(settings, names), np.random.default_rng(settings.seed)
+    if not before:
+        raise InputError("every weight is 0, and tuning only scales them")
+    run_trial(scenario, given)  # Bad input is refused here, and the kernels are compiled once.
+
+    def weights(logs: Sequence[float]) -> Weights:
+        return {name: float(f"{before[name] * math.exp(log):.3g}") for name, log in zip(before, logs, strict=False)}
+
+    options = {"popsize": _POPULATION, "bounds": [-_WIDEST, _WIDEST], "verbose": -9, "seed": math.nan}
+    options["randn"] = lambda *shape: random.standard_normal(shape)
+    search = cma.CMAEvolutionStrategy(np.zeros(max(len(before), 2)), _FIRST_STEP, options)  # It needs two dimensions.
+    history = []
+    with _mapper(workers) as mapper:
+
+        def trials(candidates: list[Weights], first: int, count: int) -> np.ndarray:
+            seeds = [(settings.seed + first + k) % 2**63 for k in range(count)]
+            tasks = [given | candidate | {"seed": seed} for candidate in candidates for seed in seeds]
+            return np.reshape(list(mapper(run_trial, [scenario] * len(tasks), tasks)), (len(candidates), count, -1))
+
+        for generation in progress(range(generations), generations):
+            asked = search.ask()
+            history.append(
+                trials(list(map(weights, asked)), held_out + generation * episodes, episodes)[..., 0].mean(1)
+            )
+            search.tell(asked, history[-1].tolist())
+        after = weights(search.result.xfavorite)
+        return Tuned(before, after, np.array(history), trials([before, after], 0, held_out))
+
+
+def run_trial(scenario: str, values: dict[str, Any]) -> Trial:
+    settings = configure(scenario, values)
+    if isinstance(settings, ArmScenario):
+        from cs_control.scenarios.arm.episode import run_arm_episode
+
+        reach = run_arm_episode(settings)
+        seconds, speeds, faults = reach.trajectory[-1, 0], reach.motion[1], reach.collisions + (not reach.arrived)
+    else:
+        from cs_control.scenarios.episode import run_episode
+
+        assert isinstance(settings, Wheeled)
+        drive = run_episode(settings)
+        seconds, speeds, faults = (
+            drive.trajectory[-1, 0],
+            drive.trajectory[:, 4:6],
+            drive.collisions + (not drive.arrived),
+        )
+    return Trial(seconds + FAILURE * faults + ROUGHNESS * np.abs(np.diff(speeds, axis=0)).sum(), seconds, faults > 0)
+
+
+@contextmanager
+def _mapper(workers: int) -> Iterator[Callable[..., Any]]:
+    if workers == 1:
+        yield map
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)

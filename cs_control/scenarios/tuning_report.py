@@ -1,0 +1,44 @@
+"""The files that tuning leaves."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from cs_control.atomic import write_atomically
+from cs_control.scenarios import pictures
+from cs_control.scenarios.config import Scenario
+from cs_control.scenarios.tuning import Tuned
+
+PARAMETERS, HEADING = "params.yaml", "# Written by cs-control tune"
+# These describe the trial and not the robot. On a real one, a goal left in the file would set it off.
+_TASK = {"sim", "seed", "map", "start", "goal", "path", "walkers", "tracks", "traffic", "obstacles", "push"}
+_SIMULATED = {"odometry_noise", "friction", "payload"}
+
+
+def write_tuned(tuned: Tuned, given: Scenario, folder: Path) -> str:
+    """`given` has only what the user set. Weights that did no better are not written. Returns what to tell them."""
+    (old, new), count = tuned.held_out.mean(axis=1), tuned.held_out.shape[1]
+    gains = tuned.held_out[0, :, 0] - tuned.held_out[1, :, 0]
+    text = (
+        f"on {count} held-out seeds the score went from {old[0]:.2f} to {new[0]:.2f}, a gain of {gains.mean():.2f} "
+        f"(standard error {gains.std(ddof=1) / math.sqrt(count):.2f})\n"
+        f"time {old[1]:.2f} to {new[1]:.2f} s; failures {old[2] * count:.0f} to {new[2] * count:.0f}"
+    )
+    values = given.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude=_TASK | _SIMULATED)
+    values |= tuned.after if tuned.is_better else tuned.before
+    write_atomically(folder / PARAMETERS, f"{HEADING}\n{yaml.safe_dump(values, allow_unicode=True)}".encode())
+
+    figure = pictures.new_figure(14, 4.5)
+    search, weights, seeds = figure.subplots(1, 3)
+    search.plot(np.arange(len(tuned.history)) + 1, tuned.history, ".", color=pictures.ROUTE)
+    search.set(xlabel="generation, each on new seeds", ylabel="candidates' score, s")
+    names = [f"{name.removesuffix('_weight')}: {value:g}" for name, value in tuned.after.items()]
+    weights.barh(names, [tuned.after[name] / value - 1 for name, value in tuned.before.items()], left=1)
+    weights.set(xscale="log", xlabel="tuned weight, as a multiple of the given one")
+    seeds.plot(["given", "tuned"], tuned.held_out[..., 0], "o-", color=pictures.ROUTE, linewidth=0.8)
+    seeds.set(ylabel="each held-out seed's score, s")
+    figure.suptitle(text, fontsize="medium")
+    pictures.save_figure(folder / "report.png", figure)
+    return text
