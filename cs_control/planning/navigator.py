@@ -13,7 +13,7 @@ from cs_control.planning.jobs import Submit, inline
 from cs_control.planning.path_route import checked_path
 from cs_control.planning.progress import Progress
 from cs_control.planning.request import Obstructed, Request
-from cs_control.planning.route import Leg
+from cs_control.planning.route import Leg, goal_pose
 from cs_control.planning.settings import Driving
 from cs_control.planning.status import Mode, Status
 from cs_control.planning.surroundings import Surroundings
@@ -55,9 +55,9 @@ class Navigator:
         if not len(path):
             self._start(None, None)
         elif not self._is_repeat(path, self._path, _SAME_PATH):
-            self._start(np.append(path[-1], math.nan), path)
+            self._start(goal_pose(path[-1]), path)
         elif self._path is not None and np.abs(path - self._path).max() > 0.02:  # Localisation has moved it.
-            self.goal, self._path, self._wants_route = np.append(path[-1], math.nan), path, True
+            self.goal, self._path, self._wants_route = goal_pose(path[-1]), path, True
 
     def _is_repeat(self, new: np.ndarray, old: np.ndarray | None, tolerance: float) -> bool:
         """The task under way, sent again, changes nothing. Nor does one that is over, unless its sender had paused."""

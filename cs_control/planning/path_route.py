@@ -9,7 +9,7 @@ import numpy as np
 
 from cs_control.errors import InputError, TaskError
 from cs_control.models.robots import YAW, WheeledRobot
-from cs_control.planning.route import Leg, Route, find_route, joined
+from cs_control.planning.route import Leg, Route, find_route, goal_pose, joined
 from cs_control.planning.smoothing import SPACING, rounded, smoothed
 from cs_control.planning.terrain import Terrain
 from cs_control.world.polyline import arc_length, curvature
@@ -48,7 +48,7 @@ def route_along(
         legs = find_route(terrain, robot, pose, goal, first, leeway, cancelled).legs
         return [leg._replace(stations=np.full(len(leg.poses), reached)) for leg in legs]
 
-    start, end = lead.poses[-1], np.append(path[-1], math.nan)
+    start, end = lead.poses[-1], goal_pose(path[-1])
     line, leeways = rounded(path, leeway) if len(path) > 1 else (np.zeros((0, 4)), np.zeros(0))
     line, leeways = line[line[:, 3] >= station], leeways[line[:, 3] >= station]
     if len(line) < 3:
@@ -65,9 +65,10 @@ def route_along(
         bad[0] |= (
             math.dist(line[0, :2], start[:2]) > 0.15 or abs(wrap(line[0, YAW] - start[YAW])) > 0.4 or lead.gear < 0
         )
-    good = _far_from(along[bad], along, room) & _far_from(along[sharp], along, 0.06 if robot.spins else room)
+    unblocked = _far_from(along[bad], along, room)
+    good = unblocked & _far_from(along[sharp], along, 0.06 if robot.spins else room)
 
-    legs, k, unblocked = [lead], 0, _far_from(along[bad], along, room)
+    legs, k = [lead], 0
     while k < len(line):
         if not good[k] or (k == 0 and apart.min() >= 1):
             onward, stride = k + np.flatnonzero(good[k:]), round(2 * room / SPACING)

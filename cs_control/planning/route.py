@@ -43,7 +43,7 @@ class Route:
         return float(arc_length(self.poses)[-1])
 
 
-def goal_pose(place: Sequence[float]) -> np.ndarray:
+def goal_pose(place: Sequence[float] | np.ndarray) -> np.ndarray:
     """(x, y) or (x, y, yaw) as a goal, in which a NaN yaw stands for any heading."""
     return np.array([*place, math.nan][:3])
 

@@ -99,10 +99,10 @@ class StopCheck:
             np.abs(poses[:, :2] - poses[0, :2]).max() < _INCHING and self._slips_away(robot, now, velocity)
         ):
             return "an obstacle", 1 + depth
-        likeliest, depth = now.forecasts.mode == 0, 0.0
-        if likeliest.any():
-            people = np.ascontiguousarray(now.forecasts.at(now.time + np.append(-0.2, seconds))[0][likeliest])
-            reach = now.forecasts.radius[likeliest] + GAP_TO_PEOPLE / (1 + dodging)
+        likeliest, depth = now.forecasts.likeliest, 0.0
+        if len(likeliest):
+            people = np.ascontiguousarray(likeliest.at(now.time + np.append(-0.2, seconds))[0])
+            reach = likeliest.radius + GAP_TO_PEOPLE / (1 + dodging)
             depth = _depth_in_people(
                 body.corners,
                 body.reach,
@@ -116,10 +116,10 @@ class StopCheck:
 
     def _would_be_run_into(self, robot: Driving, now: Moment, velocity: np.ndarray) -> bool:
         seconds, poses = _stopping(robot, now.motion, velocity, None, _BASE_LAG)
-        likeliest = now.forecasts.mode == 0
-        people = now.forecasts.at(now.time + seconds[-1] + _FORESIGHT)[0][likeliest]
+        likeliest = now.forecasts.likeliest
+        people = likeliest.at(now.time + seconds[-1] + _FORESIGHT)[0]
         gaps = robot.body.distance_to(Pose(*poses[-1, POSE]).to_local(people))
-        return bool((gaps < now.forecasts.radius[likeliest, None] + _NEAR_MISS).any())
+        return bool((gaps < likeliest.radius[:, None] + _NEAR_MISS).any())
 
     def _room(self, robot: Driving, poses: np.ndarray) -> np.ndarray:
         """At each pose, the clearance to spare from the map, and from what the lidar has seen."""

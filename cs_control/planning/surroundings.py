@@ -107,9 +107,9 @@ class Surroundings:
             hits = hits[from_map > 0.02 + 0.015 * hits[:, 2]]
         seen.add(hits, scan.time)
         if len(seen.points):
-            likeliest = forecasts.mode == 0
-            people = frame.to_local(forecasts.at(np.array([scan.time]))[0][likeliest, 0])
-            seen.remove_bodies(self._footprint, pose, people, forecasts.radius[likeliest] + GAP_TO_PEOPLE)
+            likeliest = forecasts.likeliest
+            people = frame.to_local(likeliest.at(np.array([scan.time]))[0][:, 0])
+            seen.remove_bodies(self._footprint, pose, people, likeliest.radius + GAP_TO_PEOPLE)
         self._redraw()
 
     def forget_before(self, time: float) -> bool:

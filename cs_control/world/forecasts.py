@@ -1,6 +1,7 @@
 """Where others are expected to be."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,13 @@ class Forecasts:
 
     def __len__(self) -> int:
         return len(self.probability)
+
+    @cached_property
+    def likeliest(self) -> "Forecasts":
+        """Only each agent's mode 0."""
+        by_mode = self.positions, self.spread, self.probability, self.radius, self.agent, self.mode
+        positions, spread, probability, radius, agent, mode = (values[self.mode == 0] for values in by_mode)
+        return Forecasts(self.times, positions, spread, probability, radius, agent, mode)
 
     def at(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Positions (modes, times, 2) and spread (modes, times), held constant beyond either end."""
