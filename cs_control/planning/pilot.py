@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from cs_control.models.learned import UNMEASURED
 from cs_control.models.robots import VELOCITY
 from cs_control.planning.controller import Controller, Plan
 from cs_control.planning.navigator import Navigator
@@ -220,6 +221,7 @@ class Pilot:
         started = time.perf_counter()
         reference = follower.reference(state, float(self._offsets[1]), len(self._offsets) - 1, speed_limit)
         observation = observe(self.robot, state, now + self._offsets, reference, terrain, forecasts, speed_limit)
-        self.plan = self.controller.act(observation, now)
+        slip = {UNMEASURED: self._reckoning.slip(terrain.frame, state)}
+        self.plan = self.controller.act(replace(observation, values={**observation.values, **slip}), now)
         self.solve_seconds = time.perf_counter() - started
         return self.plan.state_at(now + period)[VELOCITY]

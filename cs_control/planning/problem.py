@@ -12,6 +12,7 @@ from cs_control.kernels.algebra import clip
 from cs_control.kernels.grids import GridTable
 from cs_control.kernels.jit import call, jit_in_place
 from cs_control.kernels.kernel import Kernel
+from cs_control.models.learned import UNMEASURED, LearnedStep
 from cs_control.models.model import Engine, Model, Symbols
 from cs_control.settings import unknown_name
 
@@ -44,7 +45,13 @@ class Problem:
         x, u = symbols.x, symbols.u
         self.engine = model.step if isinstance(model.step, Engine) else None
         self._engine_step = self.engine.step_callback() if self.engine else None
-        self.written_step = x if isinstance(model.step, Engine) else ca.SX(model.step(symbols))
+        self.learned = model.step if isinstance(model.step, LearnedStep) else None
+        if self.learned:
+            self.written_step, self._particle_step = self.learned.mean_and_particle(symbols)
+        else:
+            self.written_step = self._particle_step = (
+                x if isinstance(model.step, Engine) else ca.SX(model.step(symbols))
+            )
         self.next_state = symbols.solved(self.written_step)
         if self.next_state.shape != x.shape:
             raise InputError(f"the model's step returns shape {self.next_state.shape} for {x.numel()} states")
@@ -61,16 +68,22 @@ class Problem:
         initial = dict(model.parameters) | {weight_name(term.name): term.weight for term in cost}
         for name in initial.keys() & self._views.keys():
             self[name] = initial[name]
+        for name, values in self.learned.ensemble.values().items() if self.learned else ():
+            self[name] = values
 
         so_far = ca.SX.sym("so_far", len(cost))
         bounded, next_state, shares = self.transition(u)
         self.step = Kernel([*self.data_symbols, x, u, so_far], [bounded, next_state, so_far + shares])
         self.finish = Kernel([*self.data_symbols, x, so_far], [so_far + self.final.shares])
 
-    def transition(self, wanted: ca.SX) -> list[ca.SX]:
-        """The control `wanted` brought within its bounds, the next state, and each term's cost."""
+    def transition(self, wanted: ca.SX, *, particle: bool = False) -> list[ca.SX]:
+        """The control `wanted` brought within its bounds, the next state, and each term's cost.
+
+        With a learned model the next state is the ensemble's mean, or that of one `particle`.
+        """
         bounded = clip(wanted, self.lower, self.upper)
-        return [bounded, *ca.substitute([self.next_state, self.running.shares], [self.symbols.u], [bounded])]
+        next_state = self.symbols.solved(self._particle_step) if particle and self.learned else self.next_state
+        return [bounded, *ca.substitute([next_state, self.running.shares], [self.symbols.u], [bounded])]
 
     def __contains__(self, name: str) -> bool:
         return name in self._views
@@ -90,11 +103,17 @@ class Problem:
         self.grids[self.symbols.grids[name]] = values
         self[f"{name}.cells_per_metre"] = 1 / resolution
 
+    def whole_state(self, state: ArrayLike) -> ArrayLike:
+        """With the model's unmeasured states added, if it has any and they were left out."""
+        if UNMEASURED in self._views and np.size(state) + self[UNMEASURED].size == len(self.model.states):
+            return np.append(state, self[UNMEASURED])
+        return state
+
     def new_trajectory(self, state: ArrayLike, controls: ArrayLike | None) -> Trajectory:
         """Checked memory for compiled loops to fill, holding copies of the first state and the controls."""
         states = np.empty((self.horizon + 1, len(self.model.states)))
         copied = np.empty((self.horizon, len(self.model.controls)))
-        states[0], copied[:] = state, 0.0 if controls is None else controls
+        states[0], copied[:] = self.whole_state(state), 0.0 if controls is None else controls
         return Trajectory(states, copied, np.empty(len(self.term_names)))
 
     def rollout(
@@ -103,6 +122,12 @@ class Problem:
         """`feedback` is gains (horizon, controls, states) and the states (horizon, states) that they pull toward."""
         result = self.new_trajectory(state, controls)
         if feedback is not None:
+            if UNMEASURED in self._views:
+                spare = [(0, 0), (0, 0), (0, result.states.shape[1] - feedback[1].shape[-1])]
+                feedback = (
+                    np.pad(feedback[0], spare[-feedback[0].ndim :]),
+                    np.pad(feedback[1], spare[-feedback[1].ndim :]),
+                )
             shapes = (*result.controls.shape, result.states.shape[1]), result.states[1:].shape
             gain, nominal = (
                 np.array(np.broadcast_to(a, shape), float, order="C") for a, shape in zip(feedback, shapes, strict=True)

@@ -5,6 +5,7 @@ from collections import deque
 
 import numpy as np
 
+from cs_control.models.slip import slip_share
 from cs_control.planning.arcs import along_arc, followed
 from cs_control.world.motion import Command, Odometry
 from cs_control.world.pose import Pose, wrap
@@ -40,6 +41,8 @@ class Reckoning:
         self._states: deque[Odometry] = deque(maxlen=200)  # with poses in the odometry's own frame
         self._sent: deque[tuple[float, Command]] = deque(maxlen=200)
         self._denoised: _Denoiser | None = None
+        self._slip = (0.0, 0.0, 0.0)
+        self._slip_from: tuple[float, Pose] | None = None
 
     def observe(self, odometry: Odometry) -> None:
         motion = np.array([*odometry.frame.to_local(odometry.pose), odometry.speed, odometry.yaw_rate])
@@ -75,6 +78,32 @@ class Reckoning:
         speeds, yaw_rates, spans = np.array(commands[::-1]).reshape(-1, 3).T.copy()
         now = np.array([*frame.to_local(state.frame.then(state.pose)), state.speed, state.yaw_rate])
         return followed(now, speeds, yaw_rates, spans, float(lag))[-1]
+
+    def slip(self, frame: Pose, pose: np.ndarray) -> tuple[float, float, float]:
+        """How much faster than commanded the robot has lately moved ahead, to the left and round.
+
+        Call it for each state, with the pose in `frame` that planning starts from.
+        """
+        state, before = self._states[-1], self._slip_from
+        # In the odometry's own frame, a correction of the robot's place on the map is not taken for sliding.
+        now = _seen_from(state.frame, frame.then(Pose(*pose[:3].tolist())))
+        self._slip_from = state.time, now
+        if before and self._sent and self._sent[-1][0] == before[0] < state.time:
+            seconds, command = state.time - before[0], self._sent[-1][1]
+            x, y, yaw = _seen_from(before[1], now)
+            ahead, left, turned = along_arc(0.0, 0.0, 0.0, command.speed * seconds, command.yaw_rate * seconds)
+            share, errors = slip_share(seconds), (x - ahead, y - left, wrap(yaw - turned))
+            ahead, left, turned = (
+                old + share * (new / seconds - old) for old, new in zip(self._slip, errors, strict=True)
+            )
+            self._slip = ahead, left, turned
+        else:
+            self._slip = (0.0, 0.0, 0.0)
+        return self._slip
+
+
+def _seen_from(frame: Pose, pose: Pose) -> Pose:
+    return Pose(0.0, 0.0, -frame.yaw).then(Pose(pose.x - frame.x, pose.y - frame.y, pose.yaw))
 
 
 def unlagged(motion: np.ndarray, lag: float) -> np.ndarray:

@@ -10,6 +10,7 @@ from cs_control.kernels.jit import call, jit_in_place
 from cs_control.kernels.kernel import Kernel
 from cs_control.kernels.memory import aligned_zeros
 from cs_control.kernels.target import host
+from cs_control.planning.particles import Particles
 from cs_control.planning.problem import Problem, Trajectory
 from cs_control.planning.samplers import Sampler
 
@@ -19,7 +20,8 @@ _POOL_WINDOWS = 2**18
 class SamplingSolver:
     """Perturbs the controls at `knots` evenly spaced times, interpolating between them.
 
-    `noise` is each control's standard deviation, by default a quarter of its range.
+    `noise` is each control's standard deviation, by default a quarter of its range. With a learned model, a candidate's
+    cost is the mean over its particles, while the trajectory that is returned follows the ensemble's mean.
     """
 
     def __init__(
@@ -45,6 +47,7 @@ class SamplingSolver:
         self._step, self._finish = _kernels(problem, host().lanes(np.float32))
         shapes = (len(problem.model.states),), (knots, len(controls))
         self._block = [aligned_zeros((*shape, self._step.lanes), np.float32) for shape in shapes]
+        self._particles = Particles(problem, self._random) if problem.learned else None
         self._last: tuple[Trajectory, np.ndarray] | None = None
 
     def set_noise(self, noise: ArrayLike) -> None:
@@ -55,7 +58,10 @@ class SamplingSolver:
         self._blend = (self._noise[:, None] * blend[:, None, :]).astype(np.float32)  # (horizon, controls, 2)
 
     def solve(self, state: ArrayLike, controls: ArrayLike | None = None) -> Trajectory:
+        if self._particles:
+            self._particles.draw()
         best = mean = self.problem.rollout(state, controls)
+        least = cost = self._cost(mean)
         for iteration in range(self.iterations):
             perturbations = self.sampler.sample(self._normal(), iteration)
             perturbations[..., 0] = 0  # The current plan is always one of the samples.
@@ -64,19 +70,30 @@ class SamplingSolver:
                 break
             self._last = centre, _ = mean, perturbations
             mean = self._perturbed(centre, self.sampler.update(perturbations, costs))
+            before, cost = cost, self._cost(mean)
             # Averaging the ways left and right of an obstacle can go through it.
-            if not mean.cost <= centre.cost:
+            if not cost <= before:
                 mean = self._perturbed(centre, perturbations[..., np.argmin(costs)])
-            if mean.cost < best.cost or math.isnan(best.cost):
-                best = mean
+                cost = self._cost(mean)
+            if cost < least or math.isnan(least):
+                best, least = mean, cost
         return best
 
     def evaluate(self, centre: Trajectory, perturbations: np.ndarray) -> np.ndarray:
         """The float32 cost of each perturbation (knots, controls, samples) of `centre`'s controls."""
-        knots, controls, samples = perturbations.shape
-        if (knots, controls) != (self._knots, len(self._noise)):
+        if perturbations.shape[:-1] != (self._knots, len(self._noise)):
             raise ValueError(f"perturbations need shape ({self._knots}, {len(self._noise)}, samples)")
-        problem = self.problem
+        if self._particles:
+            return np.mean([self._costs(centre, perturbations) for _ in self._particles], axis=0)
+        return self._costs(centre, perturbations)
+
+    def _cost(self, trajectory: Trajectory) -> float:
+        if not self._particles:
+            return trajectory.cost
+        return float(self.evaluate(trajectory, np.zeros((self._knots, len(self._noise), 1)))[0])
+
+    def _costs(self, centre: Trajectory, perturbations: np.ndarray) -> np.ndarray:
+        problem, samples = self.problem, perturbations.shape[-1]
         data = (problem.parameters, problem.stages, centre.states[0], centre.controls, perturbations)
         parameters, stages, state, mean, perturbations = (np.ascontiguousarray(a, np.float32) for a in data)
         kernels = self._step.address, self._finish.address, problem.grids.rows, parameters, stages
@@ -111,7 +128,7 @@ def _kernels(problem: Problem, lanes: int) -> tuple[Kernel, Kernel]:
     x, nu = problem.symbols.x, problem.symbols.u.numel()
     mean, blend, total = ca.SX.sym("mean", nu), ca.SX.sym("blend", nu, 2), ca.SX.sym("total")
     earlier, later = ca.SX.sym("earlier", nu), ca.SX.sym("later", nu)
-    _, next_state, shares = problem.transition(mean + blend[:, 0] * earlier + blend[:, 1] * later)
+    _, next_state, shares = problem.transition(mean + blend[:, 0] * earlier + blend[:, 1] * later, particle=True)
     step = Kernel(
         [*problem.data_symbols, mean, blend, earlier, later, x, total],
         [next_state, total + ca.sum1(shares)],

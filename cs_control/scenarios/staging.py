@@ -54,7 +54,7 @@ def make_simulator(settings: Wheeled, occupancy: OccupancyMap) -> Simulator:
         crowd = Traffic(settings.traffic, frame, Pose(*start), settings.seed)
     elif settings.walkers:
         crowd = Walkers(settings.walkers, field, settings.body, Pose(*start), settings.seed)
-    flaws = Flaws(settings.delay, settings.lag, settings.odometry_noise, settings.seed)
+    flaws = Flaws(settings.delay, settings.lag, settings.odometry_noise, settings.seed, settings.friction)
     return Simulator(settings, occupancy, Pose(*frame.to_parent(start)), crowd, flaws)
 
 

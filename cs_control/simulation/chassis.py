@@ -57,10 +57,11 @@ def _fence(body: Footprint) -> str:
 
 
 def _wheel(name: str, wheels: int, x: float, y: float, steering: str = "") -> str:
+    """A contact takes the greater of its two geoms' frictions, so this leaves it to the floor."""
     return f"""
       <body pos="{x} {y} 0">{steering}
         <joint name="{name}" axis="0 1 0" armature="{_ROTORS / wheels}"/>
-        <geom type="sphere" size="{WHEEL_RADIUS}" mass="0.1" friction="1.1" {ROLLING}/>
+        <geom type="sphere" size="{WHEEL_RADIUS}" mass="0.1" friction="0" {ROLLING}/>
       </body>"""
 
 

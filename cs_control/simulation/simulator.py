@@ -31,6 +31,7 @@ class Flaws(NamedTuple):
     lag: float = 0.0  # s, the time constant of following a command
     noise: float = 0.0  # the standard deviation of measured metres and radians; twice this for speeds
     seed: int = 0
+    friction: float = 1.1  # between the tyres and the floor
 
 
 FLAWLESS = Flaws()
@@ -56,7 +57,7 @@ class Simulator:
               <compiler angle="radian"/>
               <option timestep="{_TIMESTEP}" integrator="implicitfast" cone="elliptic" impratio="10"/>
               <worldbody>
-                <geom type="plane" size="0 0 1" {FLOOR}/>
+                <geom type="plane" size="0 0 1" friction="{flaws.friction}" {FLOOR}/>
                 {_walls_mjcf(occupancy)}
                 {body_mjcf(robot, self._chassis, *occupancy.origin.to_local(start))}
                 {people}
