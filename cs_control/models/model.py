@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -64,6 +65,9 @@ class _Solved(NamedTuple):
     matrix: ca.SX
 
 
+_UNSOLVED = _Solved(ca.SX(0, 1), ca.SX(0, 1), ca.SX(0, 1), ca.SX(0, 0))
+
+
 class Symbols:
     """What an expression may read. Asking for a parameter, stage value or grid declares it."""
 
@@ -76,7 +80,7 @@ class Symbols:
         self.parameters: dict[str, ca.SX] = {}
         self.stages: dict[str, ca.SX] = {}
         self.grids: dict[str, int] = {}
-        self._solved = _Solved(ca.SX(0, 1), ca.SX(0, 1), ca.SX(0, 1), ca.SX(0, 0))
+        self._solved = _UNSOLVED
 
     def __getitem__(self, name: str) -> ca.SX:
         """A state or control."""
@@ -113,6 +117,22 @@ class Symbols:
     def solved(self, expression: ca.SX) -> ca.SX:
         """With the solution written out."""
         return ca.substitute(expression, self._solved.symbol, self._solved.value)
+
+    def extended(self) -> Symbols:
+        """The same symbols, for expressions whose declarations must not reach the original."""
+        other = copy.copy(self)
+        other.parameters, other.stages, other.grids = dict(self.parameters), dict(self.stages), dict(self.grids)
+        return other
+
+    def rates(self, step: Callable[[Symbols], ca.SX]) -> ca.SX | None:
+        """The dx/dt that `step` integrates: its slope in `dt` at zero. None unless it reads its length from `dt`."""
+        other, length = self.extended(), ca.SX.sym("dt")
+        other.dt, other._solved = length, _UNSOLVED
+        written = ca.SX(step(other))
+        stepped = other.solved(written)
+        moved, rates = ca.substitute([stepped - self.x, ca.jacobian(stepped, length)], [length], [ca.SX(0)])
+        # A step that still moves in no time has some other length written into it.
+        return rates if ca.depends_on(stepped, length) and moved.is_zero() else None
 
     def jacobian(self, step: ca.SX) -> ca.SX:
         """Of a model's step, in (x, u)."""

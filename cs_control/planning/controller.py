@@ -19,7 +19,7 @@ class Observation:
     grids: Mapping[str, tuple[np.ndarray, float]] = field(default_factory=dict)
     """Each grid's values and resolution."""
     guesses: Sequence[np.ndarray] = ()
-    """Control sequences worth starting from."""
+    """Control sequences worth starting from. A controller that has no plan yet follows the first."""
     forecasts: Forecasts = NOBODY
     tracker: tuple[np.ndarray, np.ndarray] | None = None
     """Feedback gains, and the states that they pull toward, whose controls are one more guess."""

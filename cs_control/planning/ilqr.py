@@ -29,6 +29,7 @@ class _Workspace(NamedTuple):
     pivot: np.ndarray
     change: np.ndarray
     damping: np.ndarray
+    bounded: np.ndarray  # whether the pass minds the control bounds
     qp: np.ndarray  # Q_uu; Q_u; the room below and above the control; the step; the side; scratch
     trial: tuple  # states, controls and shares of the line search
 
@@ -57,6 +58,7 @@ class Ilqr:
             pivot=aligned_zeros((width,)),
             change=aligned_zeros((2, width)),
             damping=np.zeros(1),
+            bounded=np.ones(1, bool),
             qp=np.zeros((2 * nu + 6, nu)),
             trial=(trial.states, trial.controls, trial.shares),
         )
@@ -82,10 +84,23 @@ class Ddp(Ilqr):
 
 
 @jit_in_place
+def regulate(problem: tuple, kernels: tuple, states: np.ndarray, controls: np.ndarray, arrays: tuple) -> bool:
+    """One backward pass that ignores the bounds, damped no more than it must be. False on failure."""
+    work, damping = _Workspace(*arrays), 0.0
+    work.bounded[0] = False
+    while damping < _MOST_DAMPING:
+        work.damping[0] = damping
+        if math.isfinite(_backward_pass(problem, kernels, states, controls, work)[0]):
+            return True
+        damping = max(30 * damping, _LEAST_DAMPING)
+    return False
+
+
+@jit_in_place
 def _optimise(problem: tuple, kernels: tuple, nominal: tuple, arrays: tuple, iterations: int, tolerance: float) -> int:
     work, (states, controls, shares) = _Workspace(*arrays), nominal
     cost = roll_out(problem, states, controls, shares, None)
-    damping, used = 0.0, 0
+    damping, used, work.bounded[0] = 0.0, 0, True
     while used < iterations and math.isfinite(cost) and damping < _MOST_DAMPING:
         work.damping[0] = damping
         slope, curvature = _backward_pass(problem, kernels, states, controls, work)
@@ -110,7 +125,7 @@ def _backward_pass(
     grids, parameters, stages = problem[2:5]
     (terminal, expand, solve, solve_bounded, back_up, second_order), derivatives = kernels
     horizon, knots, q, value = len(controls), work.knots, work.q, work.value
-    (nz, width), lanes = q.shape, len(knots)
+    (nz, width), lanes, bounded = q.shape, len(knots), work.bounded[0]
     call(terminal, grids, parameters, stages[horizon], states[horizon], value)
     slope = curvature = 0.0
     for t in range(horizon - 1, -1, -1):
@@ -124,9 +139,9 @@ def _backward_pass(
             call(expand, grids, value, knot, knot[0, k:], work.curvature[0, k:], work.last_column[k:], q[0, k:])
         for k in range(0, width, lanes):
             call(solve, grids, q, work.damping, q[0, k:], policy[0, k:], work.pivot, value[0, k:], work.change[0, k:])
-        free = work.pivot[0] > 0 and _within_bounds(policy, knot, nz)
+        free = work.pivot[0] > 0 and (not bounded or _within_bounds(policy, knot, nz))
         if not free:
-            if not _find_active_bounds(q, knot, work.damping[0], work.qp):
+            if not bounded or not _find_active_bounds(q, knot, work.damping[0], work.qp):
                 return math.nan, math.nan
             side = work.qp[len(policy) + 4]
             for k in range(0, width, lanes):

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
+from cs_control.errors import InputError
 from cs_control.planning.ilqr import Ddp, Ilqr
 from cs_control.planning.jobs import Submit
 from cs_control.planning.mpc import Mpc
@@ -20,6 +23,13 @@ _SAMPLERS: dict[str, tuple[Callable[[], Sampler], int]] = {
 
 
 def make_solver(settings: Scenario, problem: Problem, newton_steps: int = 8) -> Solver:
+    """What runs in each cycle. With `collocation` that is iLQR, which tracks an arm's optimised reach."""
+    if settings.solver == "collocation" and "cars" in problem:
+        raise InputError(f"solver:=collocation is too slow to weigh lanes by the style in {settings.cost}; use ilqr")
+    if settings.solver == "lqr":
+        from cs_control.planning.lqr import Lqr
+
+        return Lqr(problem)
     if settings.solver not in _SAMPLERS:
         return (Ddp if settings.solver == "ddp" else Ilqr)(problem, newton_steps, tolerance=1e-4)
     sampler, iterations = _SAMPLERS[settings.solver]
@@ -27,4 +37,11 @@ def make_solver(settings: Scenario, problem: Problem, newton_steps: int = 8) -> 
 
 
 def make_mpc(settings: Scenario, problem: Problem, submit: Submit, newton_steps: int = 8) -> Mpc:
-    return Mpc(make_solver(settings, problem, newton_steps))
+    """For a wheeled robot. Solves that are too slow for a cycle go to `submit`."""
+    if settings.solver != "collocation":
+        return Mpc(make_solver(settings, problem, newton_steps))
+    from cs_control.planning.collocation import Collocation
+    from cs_control.planning.replanning import Replanning
+
+    # A base holds each command for a whole step, so its model is no integrator. Its limits bound its state.
+    return Replanning(Collocation(problem, method="shooting", state_bounds=(-np.inf, np.inf), iterations=80), submit)

@@ -32,6 +32,15 @@ class JointFollower:
     def remaining(self) -> np.ndarray:
         return self.path[self._segment :]
 
+    def timetable(self, dt: float) -> tuple[np.ndarray, np.ndarray]:
+        """Times, and the rows of posture and margins at each, for the whole route from rest."""
+        steps, end = 256, self._along[-1]
+        while True:
+            along, _ = schedule(self._along, self._squared_limit, 0.0, end, 0.0, self._accel, np.inf, dt, steps)
+            if len(there := np.flatnonzero(along >= end - 1e-9)):
+                return dt * np.arange(there[0] + 1), interpolate(along[: there[0] + 1], self._along, self._table)
+            steps *= 4
+
     def advance(self, positions: np.ndarray) -> None:
         self._segment, self.progress, self.astray = _project(self.path, self._along, self._segment, positions)
 
@@ -42,6 +51,19 @@ class JointFollower:
             self._along, self._squared_limit, self.progress, self._along[-1], pace, self._accel, np.inf, dt, steps + 1
         )
         return _stages(interpolate(along, self._along, self._table), paces, speeds, dt)
+
+
+class TimedFollower(JointFollower):
+    """For a path that comes with its own `times`. The reference goes on from the time of the arm's place on it."""
+
+    def __init__(self, arm: Arm, path: np.ndarray, margins: np.ndarray, end_room: float, times: np.ndarray) -> None:
+        super().__init__(arm, path, margins, end_room)
+        self.times = times
+
+    def reference(self, speeds: np.ndarray, dt: float, steps: int) -> dict[str, np.ndarray]:
+        times = np.interp(self.progress, self._along, self.times) + dt * np.arange(-1, steps + 2)
+        paces = np.diff(np.interp(times, self.times, self._along)) / dt
+        return _stages(interpolate(times[1:], self.times, self._table), paces, speeds, dt)
 
 
 def _stages(rows: np.ndarray, paces: np.ndarray, speeds: np.ndarray, dt: float) -> dict[str, np.ndarray]:

@@ -141,7 +141,12 @@ class Reaching(Task):
         slots = proximity.obstacle_slots([*obstacles, *self._fixtures], np.vstack(points))
         if kept:
             return kept, slots
-        # The cost asks for no more room than the route itself has, so a rough capsule cannot bar the way.
+        return self._timed(path, slots, taught=cost is not None), slots
+
+    def _timed(self, path: np.ndarray, slots: np.ndarray, *, taught: bool) -> JointFollower:
+        return JointFollower(self.arm, path, self._margins(path, slots), self._search.clearance.room(path[-1]))
+
+    def _margins(self, path: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        """The cost asks for no more room than the route itself has, so a rough capsule cannot bar the way."""
         gaps = np.array([self._gaps(row, slots)[0].ravel() for row in path])
-        margins = np.minimum(gaps - 0.002, search.clearance.comfort * np.array([0.75, 0.75, 0.25]))
-        return JointFollower(self.arm, path, margins, search.clearance.room(path[-1])), slots
+        return np.asarray(np.minimum(gaps - 0.002, self._search.clearance.comfort * np.array([0.75, 0.75, 0.25])))

@@ -32,10 +32,13 @@ def describe(settings: ArmScenario, arm: Arm) -> str:
 
 def make_controller(settings: ArmScenario, arm: Arm) -> Mpc:
     if settings.push:
+        if settings.solver in ("lqr", "collocation"):
+            raise InputError(f"solver:={settings.solver} cannot plan the contacts of push:={settings.push}; use cem")
         pushing = Pushing(arm, settings.push, settings.dt)
         problem = Problem(pushing.model, pushing_cost(pushing, settings), settings.horizon)
     else:
         problem = Problem(joint_model(arm, settings.dt), reaching_cost(arm, settings), settings.horizon)
+    # With collocation this only tracks: the whole reach is optimised by the task.
     mpc = Mpc(make_solver(settings, problem, newton_steps=3))
     _rehearse(settings, arm, mpc)
     return mpc
@@ -49,9 +52,7 @@ def make_pilot(
     mpc: Mpc | None = None,
 ) -> ArmPilot:
     """A pilot that has its goal, obstacles and saved cost, and waits for joint states."""
-    task: Task = (
-        PushingTask(Pushing(arm, settings.push, settings.dt)) if settings.push else Reaching(arm, submit, settings.seed)
-    )
+    task = _make_task(settings, arm, submit)
     if settings.cost:
         task.set_cost(load_path_cost(settings.cost))
     mpc = mpc or make_controller(settings, arm)
@@ -62,9 +63,19 @@ def make_pilot(
     return pilot
 
 
+def _make_task(settings: ArmScenario, arm: Arm, submit: Submit) -> Task:
+    if settings.push:
+        return PushingTask(Pushing(arm, settings.push, settings.dt))
+    if settings.solver == "collocation":
+        from cs_control.planning.arm.collocated import CollocatedReaching
+
+        return CollocatedReaching(arm, submit, settings.seed)
+    return Reaching(arm, submit, settings.seed)
+
+
 def _rehearse(settings: ArmScenario, arm: Arm, mpc: Mpc) -> None:
     """Plan a small move from home, so that every loop is compiled before a real arm waits for it."""
-    pilot = make_pilot(settings.model_copy(update={"obstacles": None}), arm, mpc=mpc)
+    pilot = make_pilot(settings.model_copy(update={"obstacles": None, "solver": "ilqr"}), arm, mpc=mpc)
     pilot.task.set_goal(HandGoal(tuple(arm.hand_path(arm.home[None] + 0.05)[0])))
     if isinstance(pilot.task, PushingTask):
         pilot.task.pose = arm.held[pilot.task.pushing.place]
