@@ -1,5 +1,6 @@
 """Recordings as evenly sampled stretches, in which everything that a fit needs is known."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from cs_control.errors import InputError
+from cs_control.storage.arm_runs import read_moved
 from cs_control.storage.commanded import Series, read_driven
 
-SHORTEST, LONGEST = 2.0, 3600.0  # s, of a stretch and of a recording
+SHORTEST, LONGEST = 1.0, 3600.0  # s, of a stretch and of a recording
 _GAP = 0.5  # s without a state or a command, after which nobody knows what the robot did
 _FINEST = 0.02  # s between samples
 
@@ -23,6 +25,7 @@ class Drive:
     velocities: np.ndarray  # (n, 2): measured speed and yaw rate
     commands: np.ndarray  # (n, 2): speed and yaw rate
     steering: np.ndarray | None = None  # (n,), a car's measured angle
+    has_twist: bool = True  # If not, `velocities` are differences of the poses.
 
     @property
     def dt(self) -> float:
@@ -30,7 +33,23 @@ class Drive:
 
     def __getitem__(self, rows: slice) -> "Drive":
         steering = None if self.steering is None else self.steering[rows]
-        return Drive(self.times[rows], self.poses[rows], self.velocities[rows], self.commands[rows], steering)
+        return Drive(
+            self.times[rows], self.poses[rows], self.velocities[rows], self.commands[rows], steering, self.has_twist
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class ArmRun:
+    """Rows with a column for each joint. It has the efforts, or else the commanded positions."""
+
+    times: np.ndarray
+    positions: np.ndarray
+    efforts: np.ndarray | None = None
+    commands: np.ndarray | None = None
+
+    @property
+    def dt(self) -> float:
+        return float(self.times[1] - self.times[0])
 
 
 def read_drives(paths: Sequence[Path], topics: Sequence[str] = (), say: Callable[[str], None] = print) -> list[Drive]:
@@ -53,6 +72,42 @@ def read_drives(paths: Sequence[Path], topics: Sequence[str] = (), say: Callable
             raise InputError(f"{path} has no {SHORTEST:g} s in which both the poses and the commands are known")
         drives += found
     return drives
+
+
+def read_arm_runs(
+    paths: Sequence[Path],
+    names: Sequence[str],
+    periodic: np.ndarray,
+    topics: Sequence[str] = (),
+    say: Callable[[str], None] = print,
+) -> list[ArmRun]:
+    runs = []
+    for path in paths:
+        (times, rows), notes = read_moved(path, names, topics)
+        for note in notes:
+            say(note)
+        positions, efforts, commands = np.split(rows, 3, axis=1)
+        # A driver that measures no effort sends zeros or NaN.
+        felt = bool(np.isfinite(efforts).any(axis=0).all() and np.nan_to_num(efforts).any())
+        if not (felt or np.isfinite(commands).any(axis=0).all()):
+            raise InputError(
+                f"{path} has neither each joint's effort nor its commands, and positions alone show no mass; record "
+                f"efforts in joint_states, or joint_trajectory, or give columns such as {names[0]}.effort"
+            )
+        if not felt:
+            say(f"{path} has no efforts, so they are worked out from the commands and the model's servo gains")
+        angles = np.flatnonzero(np.append(periodic, periodic & (not felt))).tolist()
+        series = known(Series(times, np.hstack([positions, efforts if felt else commands])))
+        found = [even for even in stretches(path, series, angles) if np.isfinite(even.rows).all()]
+        if not found:
+            raise InputError(f"{path} has no {SHORTEST:g} s in which every joint's state is known")
+        for even in found:
+            measured, other = np.split(even.rows, 2, axis=1)
+            turns = math.tau * np.rint((other[0] - measured[0]) / math.tau) * periodic
+            runs.append(
+                ArmRun(even.times, measured, other) if felt else ArmRun(even.times, measured, None, other - turns)
+            )
+    return runs
 
 
 def known(series: Series) -> Series:
@@ -85,11 +140,11 @@ def interpolated(at: np.ndarray, times: np.ndarray, rows: np.ndarray) -> np.ndar
 def _drive(motion: Series, commands: Series) -> Drive:
     times, poses, velocities, steering = motion.times, motion.rows[:, :3], motion.rows[:, 3:5], motion.rows[:, 5]
     dt = times[1] - times[0]
-    if np.isnan(velocities).any():
+    if not (has_twist := bool(np.isfinite(velocities).all())):
         east, north, turning = np.gradient(poses, dt, axis=0).T
         velocities = np.column_stack([east * np.cos(poses[:, 2]) + north * np.sin(poses[:, 2]), turning])
     # Taking the last command at each sample would add half a step to the delay.
     edges = np.append(commands.times, max(commands.times[-1], times[-1]) + 2 * dt)
     totals = np.vstack([(0, 0), np.cumsum(commands.rows * np.diff(edges)[:, None], axis=0)])
     means = np.diff(interpolated(np.append(times, times[-1] + dt), edges, totals), axis=0) / dt
-    return Drive(times, poses, velocities, means.round(9), None if np.isnan(steering).any() else steering)
+    return Drive(times, poses, velocities, means.round(9), None if np.isnan(steering).any() else steering, has_twist)

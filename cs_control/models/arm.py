@@ -2,7 +2,7 @@
 
 import copy
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import mujoco
@@ -12,6 +12,7 @@ from cs_control.errors import InputError
 from cs_control.models import arm_scene, chain
 from cs_control.models.arm_settings import ArmSettings
 from cs_control.models.capsules import Capsule, fitted, geom_kind, link_capsules
+from cs_control.models.payload import add_payload, payload_of
 from cs_control.models.tree import WORLD, Tree
 from cs_control.storage.arms import Description, compiled
 from cs_control.world.solids import Solid
@@ -60,7 +61,27 @@ class Arm:
         own_speeds = [description.speed_limits.get(name, np.inf) for name in self.names]
         self.max_speed = settings.speed_scale * np.minimum(scale * settings.max_joint_speed, own_speeds)
         self.max_torque = np.array([chain.torque_limit(model, joint) for joint in joints])
-        self.max_accel = settings.speed_scale * self._affordable(scale * settings.max_joint_accel)
+        self.max_accel = self._affordable()
+        self.described = self
+        """As its file has it, without anything fitted. Its servos know only this."""
+
+    def fitted(self, values: Mapping[str, float]) -> "Arm":
+        """With the parameters that `identify` names, which the torque limits and accelerations then allow for."""
+        described = self.described
+        arm = copy.copy(described)
+        arm.spec = described.spec.copy()
+        add_payload(arm.spec, described.model, arm.hand_name, payload_of(values))
+        for joint, damping in zip(arm.joints, described.dampings(values), strict=True):
+            arm.spec.joints[joint].damping[0] = damping
+        arm.model = arm.spec.compile()
+        arm.tree = Tree(arm.model, arm.joints, arm.held)
+        arm.max_accel = arm._affordable()
+        return arm
+
+    def dampings(self, values: Mapping[str, float]) -> np.ndarray:
+        """Each joint's: the fitted one, or else the model's."""
+        own = zip(self.names, self.model.dof_damping[self.dofs], strict=True)
+        return np.array([values.get(f"damping.{name}", damping) for name, damping in own])
 
     def new_data(self) -> mujoco.MjData:
         """At home, with a model of its own, so that it can be changed and used on any thread."""
@@ -139,8 +160,9 @@ class Arm:
                 return
         raise InputError("the arm touches itself or the floor in every posture; is floor:= at the right height?")
 
-    def _affordable(self, wanted: np.ndarray) -> np.ndarray:
+    def _affordable(self) -> np.ndarray:
         """Accelerations for which the torque left after gravity suffices in nine of ten postures."""
+        wanted = np.where(self.periodic, 1, 1 / 3) * self.settings.max_joint_accel
         data, shares = self.new_data(), []
         mass = np.zeros((self.model.nv, self.model.nv))
         for positions in chain.random_positions(self.ranges, 100, np.random.default_rng(0)):
@@ -149,4 +171,4 @@ class Arm:
             mujoco.mj_fullM(data.model, data, mass)
             spare = self.max_torque - np.abs(data.qfrc_bias - data.qfrc_passive)[self.dofs]
             shares.append(min(1, np.min(spare / (np.abs(mass[np.ix_(self.dofs, self.dofs)]) @ wanted))))
-        return np.asarray(wanted * max(0.1, np.quantile(shares, 0.1)))
+        return np.asarray(self.settings.speed_scale * (wanted * max(0.1, np.quantile(shares, 0.1))))

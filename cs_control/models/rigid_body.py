@@ -57,7 +57,7 @@ class Posture:
                 spin += own
             velocity[k], acceleration[k] = (spin, drift), (spin_rate, drift_rate)
             # Newton and Euler about the origin, with the origin's ordinary acceleration.
-            moment, inertia, linear = ca.DM(link.moment), ca.DM(link.inertia), drift_rate + ca.cross(spin, drift)
+            moment, inertia, linear = ca.SX(link.moment), ca.SX(link.inertia), drift_rate + ca.cross(spin, drift)
             force = link.mass * linear + ca.cross(spin_rate, moment) + ca.cross(spin, ca.cross(spin, moment))
             forces.append((inertia @ spin_rate + ca.cross(spin, inertia @ spin) + ca.cross(moment, linear), force))
         return self._joint_forces(forces) + ca.DM(self._tree.model.dof_armature[self._tree.dofs]) * accelerations

@@ -8,6 +8,7 @@ from typing import Any
 
 from cs_control.errors import InputError
 from cs_control.scenarios.config import ArmScenario, Scenario, Wheeled
+from cs_control.scenarios.dynamics import saved_dynamics
 from cs_control.storage.costs import load_path_cost, load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.storage.share import shared_file
@@ -88,6 +89,7 @@ def processes(settings: Scenario) -> list[Process]:
 
 
 def _check_files(settings: Scenario) -> None:
+    saved_dynamics(settings)
     if isinstance(settings, Wheeled):
         load_wheeled_cost(settings.cost, settings.layers)
         if settings.map:

@@ -71,10 +71,15 @@ class Clock:
         return np.asarray(np.interp(heard, self._heard, np.sort(self.stamps)) + outside)
 
 
-def only_topic(bag: Bag, types: Sequence[str], usual: str, wanted: Sequence[str]) -> str:
+def named_topics(bag: Bag, wanted: Sequence[str]) -> list[str]:
     names = [f"/{name.lstrip('/')}" for name in wanted]
     if missing := [name for name in names if name not in bag.types]:
         raise InputError(f"the bag {bag.path} has no messages on {missing[0]}; it has {', '.join(sorted(bag.types))}")
+    return names
+
+
+def only_topic(bag: Bag, types: Sequence[str], usual: str, wanted: Sequence[str]) -> str:
+    names = named_topics(bag, wanted)
     if not (topics := bag.topics(*types)):
         raise InputError(
             "; ".join([f"the bag {bag.path} has no {' or '.join(types)} topic; record {usual}", *bag.notes])

@@ -1,7 +1,9 @@
 """A fitted model on disk: which robot it is of, its parameters with their intervals, and any learned residual."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from cs_control.errors import InputError
 from cs_control.storage.results import Result, load_result
@@ -21,6 +23,10 @@ def load_dynamics(folder: Path, robot: str) -> Result:
     if fitted_to != robot:
         raise InputError(f"{folder} was fitted to the {fitted_to} robot, and cannot be used for the {robot} robot")
     return result
+
+
+def arm_identity(joints: Sequence[str], hand: str, fingerprint: str) -> dict[str, Any]:
+    return {"joints": list(joints), "hand": hand, "fingerprint": fingerprint}
 
 
 def fitted_values(result: Result) -> dict[str, float]:

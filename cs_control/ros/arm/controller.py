@@ -15,9 +15,11 @@ from cs_control.planning.timeouts import STATE_TIMEOUT
 from cs_control.ros import convert, topics
 from cs_control.ros.arm import messages
 from cs_control.ros.arm.displays import ArmDisplays
+from cs_control.ros.arm.efforts import add_efforts
 from cs_control.ros.arm.workspace import Workspace, listen_to_obstacles
 from cs_control.ros.controlling import WATCHDOG_PERIOD, Controlling
 from cs_control.scenarios.arm.piloting import describe, make_pilot
+from cs_control.scenarios.arm.staging import feed_forward
 from cs_control.scenarios.config import ArmScenario
 from cs_control.world.joint_states import JointStates
 from cs_control.world.reference import JointReference
@@ -36,6 +38,7 @@ class ControllerNode(Controlling[ArmScenario]):
         self.get_logger().info(describe(settings, workspace.arm))
         self._pilot = pilot = make_pilot(settings, workspace.arm, self.submit)
         self._displays, self._joints = ArmDisplays(self, pilot, self._on_goal), JointStates(workspace.arm.names)
+        self._efforts = feed_forward(settings, workspace.arm)
         self._stamp = self._body_seen_at = -math.inf
         self._streamed: np.ndarray | None = None
 
@@ -91,7 +94,7 @@ class ControllerNode(Controlling[ArmScenario]):
             if self._streaming:
                 self._stream(pilot.streamed(min(max(gap, 0.0), _LONGEST_GAP)))
             elif reference:
-                self._commands.publish(messages.to_trajectory(reference, pilot.arm.names, stamp))
+                self._send(reference, stamp)
         self.report_status(pilot.status, pilot.plan, pilot.solve_seconds)
         self._displays.draw(stamp, positions)  # After the command, which must not wait for it.
 
@@ -108,8 +111,14 @@ class ControllerNode(Controlling[ArmScenario]):
             pilot.hold_at(self._streamed)
             self._stream(self._streamed)
         elif reference and not self._streaming:
-            self._commands.publish(messages.to_trajectory(reference, pilot.arm.names, self.now()))
+            self._send(reference, self.now())
         self.report_status(pilot.status, pilot.plan, pilot.solve_seconds)
+
+    def _send(self, reference: JointReference, now: float) -> None:
+        message = messages.to_trajectory(reference, self._pilot.arm.names, now)
+        if self._efforts:
+            add_efforts(message, self._efforts(reference))
+        self._commands.publish(message)
 
     def _stream(self, positions: np.ndarray | None) -> None:
         self._streamed = positions

@@ -13,6 +13,7 @@ from visualization_msgs.msg import MarkerArray
 from cs_control.errors import InputError
 from cs_control.ros import convert, topics
 from cs_control.ros.arm import messages
+from cs_control.ros.arm.efforts import efforts_of
 from cs_control.ros.arm.workspace import Workspace, listen_to_obstacles
 from cs_control.ros.node import OK, WARN, ScenarioNode
 from cs_control.scenarios.arm.episode import make_simulator
@@ -50,7 +51,8 @@ class SimulatorNode(ScenarioNode[ArmScenario]):
     def _on_trajectory(self, message: JointTrajectory) -> None:
         now = self._simulator.time + self.settings.delay
         try:
-            self._simulator.send(messages.from_trajectory(message, self._names, now, *self._simulator.target(now)))
+            reference = messages.from_trajectory(message, self._names, now, *self._simulator.target(now))
+            self._simulator.send(reference, efforts_of(message, self._names, len(reference.times)))
         except InputError as error:
             self.get_logger().error(str(error), throttle_duration_sec=2)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from cs_control.errors import InputError
 from cs_control.models.arm import Arm
+from cs_control.models.payload import Payload
 from cs_control.planning.arm.clearance import Clearance
 from cs_control.planning.arm.inverse_kinematics import InverseKinematics
 from cs_control.planning.arm.pilot import ArmPilot
@@ -15,7 +16,7 @@ from cs_control.planning.arm.pushing import PushingTask
 from cs_control.planning.mpc import Mpc
 from cs_control.planning.status import Mode
 from cs_control.scenarios.arm.piloting import make_pilot
-from cs_control.scenarios.arm.staging import fixed_obstacles, load_arm, start_positions
+from cs_control.scenarios.arm.staging import feed_forward, fixed_obstacles, load_arm, start_positions
 from cs_control.scenarios.config import ArmScenario
 from cs_control.scenarios.outcome import Outcome
 from cs_control.simulation.arm import PERIOD, ArmSimulator
@@ -27,6 +28,8 @@ class ArmEpisode(Outcome):
     settings: ArmScenario
     arm: Arm
     rows: list[np.ndarray] = field(default_factory=list)
+    commanded: list[np.ndarray] = field(default_factory=list)
+    """The positions that the servos were following at each row."""
     pushed: list[np.ndarray] = field(default_factory=list)
     """The pushed body's position at each row."""
 
@@ -40,6 +43,12 @@ class ArmEpisode(Outcome):
         """Positions, speeds and torques."""
         return np.split(self.trajectory[:, 1:], 3, axis=1)
 
+    @property
+    def tracking_error(self) -> float:
+        """The root-mean-square distance of the hand from where it was told to be, m."""
+        apart = self.arm.hand_path(self.motion[0]) - self.arm.hand_path(self.commanded)
+        return float(np.sqrt(np.mean(np.sum(apart**2, axis=1))))
+
     def summary(self) -> dict[str, Any]:
         assert self.settings.goal
         goal, (positions, speeds, torques), arm = hand_goal(self.settings.goal), self.motion, self.arm
@@ -51,6 +60,7 @@ class ArmEpisode(Outcome):
             self.rows[-1][0],
             goal_error_m=round(math.hypot(*error[:3]), 6),
             goal_error_deg=round(math.degrees(math.hypot(*error[3:])), 4),
+            tracking_error_m=round(self.tracking_error, 6),
             peak_speed_share=round(float(np.max(np.abs(speeds) / arm.max_speed)), 4),
             peak_torque_share=round(float(np.max(np.abs(torques) / arm.max_torque)), 4),
             within_joint_ranges=bool(((arm.ranges[:, 0] <= positions) & (positions <= arm.ranges[:, 1])).all()),
@@ -74,7 +84,7 @@ def make_simulator(settings: ArmScenario, arm: Arm) -> ArmSimulator:
     clearance.set_obstacles(fixed_obstacles(settings))
     if clearance.room(start) < 0:
         raise InputError("at its start the arm touches an obstacle, the floor or itself; see start:= and floor:=")
-    simulator = ArmSimulator(arm, start, settings.delay, settings.push)
+    simulator = ArmSimulator(arm.described, start, settings.delay, settings.push, Payload(settings.payload))
     simulator.set_obstacles(fixed_obstacles(settings))
     return simulator
 
@@ -83,10 +93,12 @@ def drive(settings: ArmScenario, pilot: ArmPilot, simulator: ArmSimulator) -> Ar
     """Run until the pilot's goal is reached or given up."""
     episode, task, before = ArmEpisode(settings, pilot.arm), pilot.task, simulator.contacts.count
     end = simulator.time + 30 + 40 / pilot.arm.max_speed.min()
+    efforts = feed_forward(settings, pilot.arm)
     while simulator.time < end:
         episode.rows.append(
             np.concatenate([[simulator.time], simulator.positions, simulator.speeds, simulator.torques])
         )
+        episode.commanded.append(simulator.commanded)
         if isinstance(task, PushingTask):
             task.pose = simulator.body_pose(task.pushing.body)
             episode.pushed.append(task.pose[:3])
@@ -96,7 +108,7 @@ def drive(settings: ArmScenario, pilot: ArmPilot, simulator: ArmSimulator) -> Ar
         if settings.command == "joint_commands" and (positions := pilot.streamed(PERIOD)) is not None:
             simulator.send_positions(positions)
         elif reference:
-            simulator.send(reference)
+            simulator.send(reference, efforts(reference) if efforts else None)
         simulator.step()
         if pilot.status.mode in (Mode.ARRIVED, Mode.FAILED, Mode.FAULT):
             episode.outcome, episode.arrived = pilot.status.reason, task.arrived

@@ -15,6 +15,7 @@ from cs_control.scenarios.arm.episode import ArmEpisode
 from cs_control.scenarios.arm.staging import fixed_obstacles
 from cs_control.scenarios.outcome import SUMMARY
 from cs_control.storage import tracks
+from cs_control.storage.arm_runs import run_columns
 from cs_control.storage.tables import write_table
 from cs_control.world.solids import Solid, rotation_of
 
@@ -24,7 +25,8 @@ VIEWS = {"from above": [0, 1], "from the side": [0, 2], "from the front": [1, 2]
 def write_arm_report(episode: ArmEpisode, folder: Path) -> None:
     arm, times, (positions, speeds, torques) = episode.arm, episode.trajectory[:, 0], episode.motion
     write_atomically(folder / SUMMARY, json.dumps(episode.summary(), indent=2).encode())
-    write_table(folder / "trajectory.csv", ["t", *arm.names], np.column_stack([times, positions]).tolist())
+    rows = np.column_stack([times, positions, torques, episode.commanded])
+    write_table(folder / "trajectory.csv", ["t", *run_columns(arm.names)], rows.tolist())
     write_table(folder / "agents.csv", tracks.COLUMNS, [])
 
     figure, hand, data = pictures.new_figure(13, 8), arm.hand_path(positions), arm.new_data()

@@ -7,12 +7,16 @@ import numpy as np
 from cs_control.errors import InputError
 from cs_control.models.arm import Arm
 from cs_control.models.chain import free_body
+from cs_control.models.feed_forward import FeedForward
 from cs_control.scenarios.config import ArmScenario
+from cs_control.scenarios.dynamics import saved_dynamics
 from cs_control.storage.arms import parse_description, read_description
+from cs_control.storage.dynamics import fitted_values
 from cs_control.world.solids import Solid, obstacle
 
 
 def load_arm(settings: ArmScenario) -> Arm:
+    """As the controller believes it to be, with what `dynamics:=` holds."""
     if settings.model:
         arm = Arm(read_description(settings.model), settings)
     elif settings.robot_description:
@@ -21,7 +25,25 @@ def load_arm(settings: ArmScenario) -> Arm:
         raise InputError("give the arm's MJCF or URDF as model:=FILE")
     if settings.push:
         free_body(arm.model, settings.push)
-    return arm
+    if not (saved := saved_dynamics(settings)):
+        return arm
+    if saved.details.get("fingerprint") != arm.fingerprint:
+        other, own = (
+            f"{hand!r} moved by {', '.join(joints)}"
+            for hand, joints in (
+                (saved.details.get("hand"), saved.details.get("joints", ())),
+                (arm.hand_name, arm.names),
+            )
+        )
+        difference = "its links have other lengths" if other == own else f"this is {own}"
+        raise InputError(f"{settings.dynamics} was fitted to another arm: {other}; {difference}")
+    return arm.fitted(fitted_values(saved))
+
+
+def feed_forward(settings: ArmScenario, arm: Arm) -> FeedForward | None:
+    """Only in simulation: a real `joint_trajectory_controller` with no effort interface refuses such trajectories."""
+    wanted = settings.sim and settings.command == "joint_trajectory" and arm is not arm.described
+    return FeedForward(arm) if wanted else None
 
 
 def fixed_obstacles(settings: ArmScenario) -> list[Solid]:
