@@ -21,8 +21,9 @@ from cs_control.planning.sampling import SamplingSolver
 from cs_control.planning.styled import Styled
 from cs_control.planning.terrain import Terrain
 from cs_control.scenarios.config import Wheeled
+from cs_control.scenarios.dynamics import believed
 from cs_control.scenarios.plugin import navigation_problem
-from cs_control.scenarios.solvers import make_solver
+from cs_control.scenarios.solvers import make_mpc, make_solver
 from cs_control.storage.costs import load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.storage.tracks import read_path
@@ -45,33 +46,41 @@ def read_checked_map(settings: Wheeled) -> OccupancyMap:
 
 def make_pilot(settings: Wheeled, submit: Submit = inline, clock: Callable[[], float] = time.monotonic) -> Pilot:
     """A pilot that has its goal or path and its saved cost, and waits for a map, odometry and scans."""
+    settings = believed(settings)
     navigator = Navigator(settings, submit)
     cost, style = load_wheeled_cost(settings.cost, settings.layers)
     if isinstance(cost, MapStyle) and not settings.known_map:
         raise InputError(f"{settings.cost} holds a style, which needs the map; it cannot go with known_map:=false")
+    if style and settings.solver == "mcts":
+        raise InputError(f"{settings.cost} holds a driving style, which chooses lanes itself; not with solver:=mcts")
     navigator.surroundings.set_cost(cost)
     if settings.goal:
         navigator.set_goal(goal_pose(settings.goal))
     if settings.path:
         navigator.set_path(read_path(settings.path))
     problem, terms = navigation_problem(settings)
-    mpc = Mpc(make_solver(settings, problem))
+    mpc = make_mpc(settings, problem, submit)
     _rehearse(settings, mpc)
     controller: Controller = mpc
     if style:
         kept = [term for term in terms if term.name not in ("route", "progress", "heading", "speed", "learned")]
         styled = Problem(problem.model, [*kept, *style_terms(settings, style)], settings.horizon)
         controller = Styled(mpc, Mpc(make_solver(settings, styled)))
+    elif settings.solver == "mcts":
+        from cs_control.planning.manoeuvring import Manoeuvring
+
+        controller = Manoeuvring(mpc, navigator, settings.samples, settings.seed)
     return Pilot(controller, navigator, mpc.offsets, clock)
 
 
 def controllers(pilot: Pilot) -> list[Mpc]:
     controller = pilot.controller
-    return controller.parts if isinstance(controller, Styled) else [controller] if isinstance(controller, Mpc) else []
+    return [controller] if isinstance(controller, Mpc) else list(getattr(controller, "parts", []))
 
 
 def retune(pilot: Pilot, settings: Wheeled, values: Mapping[str, Any]) -> None:
     """Carry on under new `settings`, with these changed weights and limits. Nothing is compiled."""
+    settings = believed(settings)
     pilot.navigator.retune(settings)
     for mpc in controllers(pilot):
         for name in (name for name in values if name in mpc.problem):
