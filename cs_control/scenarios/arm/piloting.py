@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from cs_control.costs.arm import pushing_cost, reaching_cost
+from cs_control.errors import InputError
 from cs_control.models.arm import Arm
 from cs_control.models.dynamics import describe_choice
 from cs_control.models.joint_motion import joint_model
