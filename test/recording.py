@@ -23,10 +23,11 @@ def multisine(times, columns, highest, rng):
 
 
 def weaving(seconds, seed, curvature=1.0):
-    """Times, and commands of up to 1.6 m/s and `curvature` per metre."""
+    """Times, and commands of up to 1.6 m/s and `curvature` per metre. Steps in speed tell delay from lag."""
     times = np.arange(round(seconds / wheeled_simulation.PERIOD)) * wheeled_simulation.PERIOD
-    pace, bend = multisine(times, 2, 0.8, np.random.default_rng(seed)).T
-    speeds = np.minimum(times, 1) + 0.6 * pace
+    pace, bend = multisine(times, 2, 0.8, rng := np.random.default_rng(seed)).T
+    steps = rng.choice([-0.1, 0.1], len(times))[np.arange(len(times)) // 6] * (times > 1)
+    speeds = np.minimum(times, 1) + 0.5 * pace + steps
     return times, np.column_stack([speeds, speeds * curvature * bend])
 
 

@@ -95,12 +95,23 @@ def fit(
     inside = lowest + scale / 20, highest - scale / 20
     firsts = [np.clip(nominal, *inside)]
     firsts += [x for k, parameter in enumerate(parameters) for x in varied(firsts[0], k, parameter.restarts)]
-    x = min(map(descended, progress(firsts, len(firsts))), key=misfit)
-    noise, data = noise_at(x), slice(-len(x))
-    margins = scale * _margins(
-        jacobian(x, noise)[data] * scale, residuals(x, noise)[data], np.repeat(blocks, len(noise))
-    )
+    ends = [descended(first) for first in progress(firsts, len(firsts))]
+    noise, data = noise_at(min(ends, key=misfit)), slice(-len(names))
+    labels = np.repeat(np.unique(blocks, return_inverse=True)[1], len(noise))
+    rivals = _rivals(ends, np.array([np.bincount(labels, residuals(x, noise)[data] ** 2) for x in ends]))
+    # Of answers that the data cannot tell apart, the one nearest nominal is kept, with intervals that reach the others.
+    restarted = np.array([bool(parameter.restarts) for parameter in parameters])
+    x = min(rivals, key=lambda x: np.abs(x - nominal) @ (restarted / scale))
+    margins = scale * _margins(jacobian(x, noise)[data] * scale, residuals(x, noise)[data], labels)
+    margins += np.abs(rivals - x).max(axis=0)
     return [Estimate(*row) for row in zip(parameters, x.tolist(), margins.tolist(), strict=True)]
+
+
+def _rivals(ends: Sequence[np.ndarray], costs: np.ndarray) -> np.ndarray:
+    """Those whose costs, one for each block, are not clearly above the best's (a paired t-test)."""
+    excess, count = costs - costs[costs.sum(axis=1).argmin()], costs.shape[1]
+    doubt = stdtrit(count - 1, 0.975) * excess.std(axis=1, ddof=1) / np.sqrt(count)
+    return np.asarray(np.array(ends)[excess.mean(axis=1) <= doubt])
 
 
 def _margins(jacobian: np.ndarray, residuals: np.ndarray, blocks: np.ndarray) -> np.ndarray:

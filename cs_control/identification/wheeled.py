@@ -20,8 +20,8 @@ _GRIPPING = 3.0  # m/s² sideways, up to which a turn that is too wide is not pu
 
 def parameters(robot: Driving) -> list[Parameter]:
     found = [
-        Parameter("delay", "s", robot.delay, 0, 2, 0.04, np.arange(0.025, 2, 0.05).tolist()),
-        Parameter("lag", "s", robot.lag, 0, 2, 0.04, restarts=(0.04, 0.1, 0.3)),
+        Parameter("delay", "s", robot.delay, 0, 2, 0.075, np.arange(0.025, 2, 0.05).tolist()),
+        Parameter("lag", "s", robot.lag, 0, 2, 0.075, restarts=(0.04, 0.1, 0.3)),
     ]
     if isinstance(robot, Car):
         longest = max(float(robot.body.corners[:, 0].max()), 1.05 * robot.wheelbase)
@@ -74,7 +74,7 @@ def fit_wheeled(
         found = _timed(free, lambda these: fit(these, errors, blocks, 1e-3, progress), drives[0].dt)
         if "wheelbase" in free and not _shows_wheelbase(robot, found["wheelbase"], training):
             del free["wheelbase"], found["wheelbase"]
-        elif {"delay", "lag"} <= free.keys() and not (found["delay"].determined or found["lag"].determined):
+        elif {"delay", "lag"} <= free.keys() and not (found["delay"].determined and found["lag"].determined):
             del free["lag"]  # Their sum may still be known, and planning for it as delay is far better than not.
         else:
             break

@@ -56,7 +56,7 @@ class ArmSimulator:
 
     @property
     def torques(self) -> np.ndarray:
-        """In the last step. MuJoCo's figure is from before it, but a servo that is not saturated damps the new speed."""
+        """In the last step. MuJoCo's figure is from before it, but an unsaturated servo damps the new speed."""
         torques = self.data.qfrc_actuator[self._arm.dofs]
         unsaturated = np.abs(torques) < self._arm.max_torque
         return np.asarray(torques - unsaturated * self._damping * (self.speeds - self._last_speeds))
