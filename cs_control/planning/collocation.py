@@ -49,7 +49,6 @@ class Collocation:
         constraints: Sequence[Constraint] = (),
         *,
         method: Method | None = None,
-        state_bounds: tuple[ArrayLike, ArrayLike] | None = None,
         iterations: int = 300,
         tolerance: float = 1e-6,
     ) -> None:
@@ -83,11 +82,10 @@ class Collocation:
         self._held = Kernel([z, known], [costs.sources]) if costs.held.numel() else None
         self._simulate = _simulator(ca.Function("f", [s.x, s.u, known], [f]), self.method).mapaccum(problem.horizon)
 
-        self._bounds = np.array([(v.lower, v.upper) for v in (*model.states, *model.controls)], float).T
-        if state_bounds:
-            self._bounds[0, : len(model.states)], self._bounds[1, : len(model.states)] = state_bounds
+        self.bounds = np.array([(v.lower, v.upper) for v in (*model.states, *model.controls)], float).T
+        """The least and the most of each state and control. They may be changed between solves."""
         if model.limits:
-            self._bounds[:, len(model.states) :] = [[-np.inf], [np.inf]]
+            self.bounds[:, len(model.states) :] = [[-np.inf], [np.inf]]
 
     def solve(self, state: ArrayLike, controls: ArrayLike | None = None, *, end: ArrayLike | None = None) -> Collocated:
         """From the rollout of `controls`; with only an `end`, from the straight line to it. See `job`."""
@@ -124,7 +122,7 @@ class Collocation:
         if not (np.isfinite(start).all() and np.isfinite(data).all()):
             raise TaskError("collocation cannot start: the guess or the problem's data is not finite")
 
-        lowest, highest = np.repeat(self._bounds[:, None], count, axis=1)
+        lowest, highest = np.repeat(self.bounds[:, None], count, axis=1)
         lowest[0, :nx] = highest[0, :nx] = start[0, :nx]
         if end is not None:
             last = self._state("end", end)

@@ -1,5 +1,6 @@
 """Collocation in a receding horizon: solved now and then on a worker, and tracked by LQR in between."""
 
+import contextlib
 import math
 from concurrent.futures import Future
 from dataclasses import replace
@@ -26,11 +27,9 @@ class Replanning(Mpc):
         self._collocation, self._submit = collocation, submit
         self._job: Future[Collocated] | None = None
         self.reset()
-        still = self.problem.rollout(np.zeros(len(self.problem.model.states)))
-        try:  # So that the loops are compiled before a robot waits for them.
-            Regulator(self._lqr, still).act(Observation(still.states[0]), 0.0)
-        except TaskError:
-            return
+        self._useful = _USEFUL * self.offsets[-1]
+        with contextlib.suppress(TaskError):  # This only compiles the loop, before a robot waits for it.
+            self._lqr.gains(self.problem.rollout(np.zeros(len(self.problem.model.states))))
 
     def reset(self) -> None:
         super().reset()
@@ -42,7 +41,7 @@ class Replanning(Mpc):
     def act(self, observation: Observation, time: float) -> Plan:
         problem, state, times = self.problem, observation.state, time + self.offsets
         self._take_in(observation)
-        if not self._job and abs(time - self._asked_at) >= _PERIOD - 1e-6:
+        if not self._job and abs(time - self._asked_at) >= min(_PERIOD, self._useful / 4) - 1e-6:
             guess = problem.rollout(state, self._best_guess(observation, times))
             self._job, self._asked_at = self._submit(self._collocation.job(guess)), time
         if self._job and self._job.done():
@@ -51,7 +50,9 @@ class Replanning(Mpc):
                 self._regulator, self._failure = Regulator(self._lqr, job.result(), self._asked_at), ""
             except TaskError as error:
                 self._failure = str(error)
-        if self._regulator and not 0 <= time - self._regulator.times[0] <= _USEFUL * self.offsets[-1]:
+            if time - self._asked_at > self._useful:
+                self._failure = f"collocation took {time - self._asked_at:.1f} s, too long for its horizon"
+        if self._regulator and not 0 <= time - self._regulator.times[0] <= self._useful:
             self._regulator = None
 
         result = problem.rollout(state, next(iter(observation.guesses), None))

@@ -1,10 +1,10 @@
 """The solver that a scenario names, with the effort that it gets in one control cycle."""
 
+import math
 from collections.abc import Callable
 
-import numpy as np
-
 from cs_control.errors import InputError
+from cs_control.models.learned import LearnedStep
 from cs_control.planning.ilqr import Ddp, Ilqr
 from cs_control.planning.jobs import Submit
 from cs_control.planning.mpc import Mpc
@@ -40,8 +40,12 @@ def make_mpc(settings: Scenario, problem: Problem, submit: Submit, newton_steps:
     """For a wheeled robot. Solves that are too slow for a cycle go to `submit`."""
     if settings.solver != "collocation":
         return Mpc(make_solver(settings, problem, newton_steps))
+    if isinstance(problem.model.step, LearnedStep):
+        raise InputError(f"solver:=collocation does not take the learned residual in {settings.dynamics}; use mppi")
     from cs_control.planning.collocation import Collocation
     from cs_control.planning.replanning import Replanning
 
-    # A base holds each command for a whole step, so its model is no integrator. Its limits bound its state.
-    return Replanning(Collocation(problem, method="shooting", state_bounds=(-np.inf, np.inf), iterations=80), submit)
+    # A base holds each command for a whole step, so its model is no integrator.
+    collocation = Collocation(problem, method="shooting", iterations=80)
+    collocation.bounds[:] = [[-math.inf], [math.inf]]  # The model's limits bound the state, and can be retuned.
+    return Replanning(collocation, submit)

@@ -12,7 +12,7 @@ from cs_control.costs import proximity
 from cs_control.costs.cost import Term
 from cs_control.errors import TaskError
 from cs_control.models.arm import Arm
-from cs_control.models.joint_motion import joint_model
+from cs_control.models.joint_motion import joint_model, usable_ranges
 from cs_control.models.model import Symbols
 from cs_control.planning.arm.clearance import LEAST_ROOM
 from cs_control.planning.arm.follower import JointFollower, TimedFollower
@@ -26,6 +26,7 @@ _STEPS = 24
 _SPEED_SHARE, _ACCEL_SHARE = 0.92, 0.8  # of the limits; the rest is left for tracking
 _ATTEMPTS = (0.05, 1.05), (5.0, 1.25), (500.0, 1.6)  # the pull toward the route, and the time taken over the route's
 _CHECKED, _FOLLOWED = 0.005, 0.02  # rad or m between the postures that are checked, at most; s between those followed
+_TAUGHT = 500.0  # the pull toward a route that follows a lesson
 _SHORTEST = 0.3  # s
 
 
@@ -40,9 +41,9 @@ class CollocatedReaching(Reaching):
     def _timed(self, path: np.ndarray, slots: np.ndarray, *, taught: bool) -> JointFollower:
         route, room = super()._timed(path, slots, taught=taught), self._search.clearance.room
         least = min(2 * LEAST_ROOM, *(gap - abs(gap) / 2 for gap in map(room, path)))
-        for pull, slowing in _ATTEMPTS[taught:]:
+        for pull, slowing in _ATTEMPTS:
             try:
-                solution = self._optimised(route, slots, pull, slowing)
+                solution = self._optimised(route, slots, _TAUGHT if taught else pull, slowing)
                 motion = joint_motion(solution)
                 self._check(motion, least)
             except TaskError as error:
@@ -63,6 +64,9 @@ class CollocatedReaching(Reaching):
             np.minimum.at(margins, np.clip(nearest + side, 0, _STEPS), rows[:, n:])
         speeds = np.gradient(positions, duration / _STEPS, axis=0)
         speeds[[0, -1]] = 0
+        (lowest, highest), fastest = usable_ranges(self.arm).T, _SPEED_SHARE * self.arm.max_speed
+        self.collocation.bounds[0, : 2 * n] = np.append(np.minimum(lowest, route.path.min(axis=0)), -fastest)
+        self.collocation.bounds[1, : 2 * n] = np.append(np.maximum(highest, route.path.max(axis=0)), fastest)
         problem["positions"], problem["route_weight"] = positions, pull
         guess = Trajectory(np.hstack([positions, speeds]), np.diff(speeds, axis=0) * _STEPS / duration, np.zeros(2))
         end, values = np.append(route.path[-1], np.zeros(n)), {"obstacles": slots, "margins": margins}
@@ -101,6 +105,4 @@ def reach_collocation(arm: Arm) -> Collocation:
         Term("effort", lambda s: s.u / ca.DM(arm.max_accel), when="running"),
         Term("route", lambda s: s.x[:n] - s.stage("positions", n), when="running"),
     ]
-    (lowest, highest), fastest = arm.ranges.T, _SPEED_SHARE * arm.max_speed
-    bounds = np.append(lowest + 1e-3, -fastest), np.append(highest - 1e-3, fastest)
-    return Collocation(Problem(model, cost, _STEPS), [clear], state_bounds=bounds, iterations=100, tolerance=1e-4)
+    return Collocation(Problem(model, cost, _STEPS), [clear], iterations=100, tolerance=1e-4)
