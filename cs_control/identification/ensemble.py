@@ -13,7 +13,7 @@ from cs_control.models.learned import LOG_SPREAD_MIDDLE, LOG_SPREAD_REACH, Ensem
 from cs_control.models.model import Symbols
 
 _BALLS, _LEAST_RADIUS = 12, 1.0
-_BATCH, _RATE, _DECAY = 128, 2e-2, 1e-2
+_BATCH, _RATE, _DECAY = 128, 2e-2, 0.2
 
 
 def train_ensemble(

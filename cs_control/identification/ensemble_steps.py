@@ -33,10 +33,8 @@ def evaluator(
 
 
 def predicted(model: Model, states: np.ndarray, controls: np.ndarray) -> np.ndarray:
-    """The states (rows, states) that `controls` (steps, rows, controls) lead to; for a learned model, by its mean."""
+    """The states (steps, rows, states) after each of `controls` (steps, rows, controls); if learned, by the mean."""
     assert callable(model.step)
     s, learned = Symbols(model), model.step.ensemble.values() if isinstance(model.step, LearnedStep) else {}
     step = evaluator(s, [s.solved(model.step(s))], {**model.parameters, **learned})
-    for row in controls:
-        (states,) = step(states, row)
-    return states
+    return np.array([states := step(states, row)[0] for row in controls])

@@ -36,7 +36,7 @@ def learn_residual(
     )
     if not all(any(len(states) > round(AHEAD / dt) for states, _ in part) for part in (training, held_out)):
         return {}, ["no residual is kept: the recording is too short both to learn one and to test it"]
-    steps = [(states[:-1], _controls(states, dt), states[1:]) for states, _ in training]
+    steps = [(states[:-1], controls_between(states, dt), states[1:]) for states, _ in training]
     ensemble = train_ensemble(residual, Transitions(*map(np.vstack, zip(*steps, strict=True))), seed, progress)
     before, after = (
         prediction_errors(model, held_out) for model in (residual.nominal, learned_model(residual, ensemble))
@@ -80,10 +80,10 @@ def prediction_errors(model: Model, drives: Sequence[tuple[np.ndarray, np.ndarra
     ]
     windows = windows[:: -(-len(windows) // _MOST_WINDOWS)]
     states, poses = np.stack([states for states, _ in windows], axis=1), np.array([pose for _, pose in windows])
-    errors = predicted(model, states[0], _controls(states, model.dt))[:, :3] - poses
+    errors = predicted(model, states[0], controls_between(states, model.dt))[-1, :, :3] - poses
     squares = np.mean(errors[:, :2] ** 2, axis=0).sum(), np.mean(wrap(errors[:, YAW]) ** 2)
     return float(np.sqrt(squares[0])), float(np.sqrt(squares[1]))
 
 
-def _controls(states: np.ndarray, dt: float) -> np.ndarray:
+def controls_between(states: np.ndarray, dt: float) -> np.ndarray:
     return np.diff(states[..., VELOCITY], axis=0) / dt

@@ -18,7 +18,7 @@ LOG_SPREAD_MIDDLE, LOG_SPREAD_REACH = -2.0, 3.0  # the bounds on a member's spre
 UNMEASURED = "unmeasured"
 """A model's last states may be ones that a solver's caller does not give; this parameter holds their first values."""
 FADED = 1.5  # radii from the nearest ball of data
-_MOST_WEIGHTS = 20_000  # Compiling takes about a second for each thousand.
+_MOST_WEIGHTS = 20_000  # Compiling takes about a second for each thousand, and more for iLQR.
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,11 @@ class Ensemble:
         ensemble = cls(*(np.asarray(arrays[name], float) for name in names))
         members, width = (*ensemble.first.shape, 0, 0)[:2]
         inputs, outputs, balls = ensemble.input_mean.size, ensemble.output_scale.size, ensemble.radii.size
-        shapes = [(members, width, inputs + 1), (members, width, width + 1), (members, 2 * outputs, width + inputs + 1)]
+        shapes: list[tuple[int, ...]] = [
+            (members, width, inputs + 1),
+            (members, width, width + 1),
+            (members, 2 * outputs, width + inputs + 1),
+        ]
         shapes += [(inputs,), (inputs,), (outputs,), (balls, inputs), (balls,), (1,)]
         for (name, array), shape in zip(ensemble.arrays().items(), shapes, strict=True):
             if array.shape != shape or not array.size:

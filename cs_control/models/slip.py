@@ -7,11 +7,11 @@ import casadi as ca
 
 from cs_control.models.learned import UNMEASURED, Residual
 from cs_control.models.model import Symbols, Variable
-from cs_control.models.robots import VELOCITY, WheeledRobot
+from cs_control.models.robots import SPEED, TURN, VELOCITY, WheeledRobot
 from cs_control.models.wheeled import wheeled_model
 
 SLIP = slice(5, 8)
-_SMOOTHING = 0.08  # s
+_SMOOTHING = 0.04  # s
 
 
 def slip_share(seconds: float) -> float:
@@ -35,9 +35,8 @@ def slip_residual(robot: WheeledRobot, dt: float) -> Residual:
     def inputs(s: Symbols) -> ca.SX:
         speed, turn = ca.vertsplit(s.x[VELOCITY] + dt * s.u)
         yaw_rate = robot.yaw_rate(speed, turn, ca)
-        return ca.vertcat(
-            speed, yaw_rate, s.u[0], yaw_rate - robot.yaw_rate(*ca.vertsplit(s.x[VELOCITY]), ca), s.x[SLIP]
-        )
+        before = robot.yaw_rate(s.x[SPEED], s.x[TURN], ca)
+        return ca.vertcat(speed, yaw_rate, s.u[0], yaw_rate - before, s.x[SLIP])
 
     def effect(s: Symbols) -> ca.SX:
         cos, sin = ca.cos(s["yaw"]), ca.sin(s["yaw"])
