@@ -20,7 +20,7 @@ from cs_control.world.polyline import interpolate
 from cs_control.world.pose import Pose
 
 _LOOKAHEAD = 8.0  # s
-_HOLD = 4  # steps in a manoeuvre
+_HOLD = 6  # steps in a manoeuvre
 _FINER = 3  # points of the route in a step
 _REACTION = 0.5  # s; the plan is corrected long before a forecast's later spread comes true
 _WORTH_IT = 0.5  # m gained by the end; less is jockeying for a place in the queue
@@ -37,7 +37,7 @@ class Manoeuvring:
         self.mpc, self.parts, self.navigator = mpc, [mpc], navigator
         steps = math.ceil(max(_LOOKAHEAD, mpc.offsets[-1] + STEP) / STEP)
         self.problem = manoeuvre_problem(navigator.robot, steps)
-        self.search = TreeSearch(self.problem, simulations, hold=_HOLD, exploration=0.1, widening=1.5, seed=seed)
+        self.search = TreeSearch(self.problem, simulations, hold=_HOLD, exploration=0.05, widening=1.5, seed=seed)
         self.search.search(0.0)  # It is compiled before a robot waits for it.
         self._offsets = STEP * np.arange(steps + 1)
         self.manoeuvre: Trajectory | None = None

@@ -30,7 +30,8 @@ class TreeSearch:
     """UCT. Each action lasts `hold` steps, and is a row of `actions`, or else anything within the controls' bounds.
 
     A model or cost is stochastic if it reads the parameter `noise`, which is drawn from the standard normal at every
-    step. On its nth visit a node may have ⌈`widening` n^`exponent`⌉ continuous actions, or outcomes of an action.
+    step. On its nth visit a node may have ⌈`widening` n^`exponent`⌉ continuous actions, and an action
+    ⌈`widening` n^`outcome_exponent`⌉ outcomes.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class TreeSearch:
         exploration: float = math.sqrt(2),
         widening: float = 1.0,
         exponent: float = 0.5,
+        outcome_exponent: float = 0.25,
         seed: int = 0,
     ) -> None:
         controls = problem.model.controls
@@ -52,14 +54,15 @@ class TreeSearch:
             raise InputError("a tree search needs bounds on every control, or a table of actions")
         if actions is not None and not (table.size and table.shape[1:] == (len(controls),)):
             raise InputError(f"actions need shape (count, {len(controls)}), not {table.shape}")
-        if not (simulations >= 1 and hold >= 1 and widening > 0 and exploration >= 0 and 0 <= exponent <= 1):
+        powers = float(exponent), float(outcome_exponent)
+        if not (min(simulations, hold) >= 1 and widening > 0 and min(exploration, *powers) >= 0 and max(powers) <= 1):
             raise InputError(
                 "a tree search needs positive simulations, hold and widening, no negative exploration, "
-                "and an exponent from 0 to 1"
+                "and exponents from 0 to 1"
             )
         self.problem, self.simulations, self._random = problem, simulations, np.random.default_rng(seed)
         noise = problem["noise"] if "noise" in problem.symbols.parameters else np.zeros(0)
-        self._rules = Rules(int(hold), float(exploration), float(widening), float(exponent), table, bounds, noise)
+        self._rules = Rules(int(hold), float(exploration), float(widening), *powers, table, bounds, noise)
 
     def search(self, state: ArrayLike, controls: ArrayLike | None = None) -> Tree:
         """Grow a new tree. With continuous actions its first branch is `controls`, zero by default."""

@@ -24,6 +24,7 @@ class Rules(NamedTuple):
     exploration: float
     widening: float
     exponent: float
+    outcome_exponent: float
     actions: np.ndarray  # no rows if they are continuous
     bounds: np.ndarray  # the lower and the upper
     noise: np.ndarray  # the problem's own parameter, which is empty if it has none
@@ -35,14 +36,14 @@ def grow(problem: tuple, rules: Rules, tree: tuple, draws: tuple, scratch: tuple
 
     The tree is its nodes, and the state or action of each. Returns how many were used.
     """
-    (nodes, vectors), (proposals, noises), (x, _, controls) = tree, draws, scratch[:3]
+    (nodes, vectors), (proposals, noises), x, controls = tree, draws, scratch[0], scratch[2]
     (horizon, nu), nx, size, cheapest = controls.shape, len(x), 1, math.inf
     for k in range(len(proposals)):
         seeding = k == 0 and not len(rules.actions)  # The whole guess enters the tree.
         node, t, cost, leaf = 0, 0, 0.0, False
         while not leaf:
             state, end = node, min(t + rules.hold, horizon)
-            if nodes[state].children < (len(rules.actions) or _widest(rules, nodes[state].visits)):
+            if nodes[state].children < (len(rules.actions) or _widest(rules, nodes[state].visits, rules.exponent)):
                 node, size = _attach(nodes, state, size), size + 1
                 if seeding:
                     _copy(best[(t + end) // 2], vectors[node], nu)
@@ -53,7 +54,8 @@ def grow(problem: tuple, rules: Rules, tree: tuple, draws: tuple, scratch: tuple
             arm = node
             for step in range(t, horizon):  # Beyond the tree, the last action is held.
                 _copy(vectors[arm], controls[step], nu)
-            if nodes[arm].children >= (_widest(rules, nodes[arm].visits) if len(rules.noise) else 1):
+            outcomes = _widest(rules, nodes[arm].visits, rules.outcome_exponent) if len(rules.noise) else 1
+            if nodes[arm].children >= outcomes:
                 node, t = _most_owed(nodes, arm), end
                 continue
             _copy(vectors[state], x, nx)
@@ -76,8 +78,8 @@ def grow(problem: tuple, rules: Rules, tree: tuple, draws: tuple, scratch: tuple
 
 
 @jit_in_place
-def _widest(rules: Rules, visits: int) -> int:
-    return math.ceil(rules.widening * (visits + 1.0) ** rules.exponent)
+def _widest(rules: Rules, visits: int, exponent: float) -> int:
+    return math.ceil(rules.widening * (visits + 1.0) ** exponent)
 
 
 @jit_in_place
@@ -108,7 +110,11 @@ def _propose(rules: Rules, nodes: np.ndarray, vectors: np.ndarray, state: int, d
 def _lowest_bound(nodes: np.ndarray, state: int, exploration: float) -> int:
     """UCB1 for costs, which are scaled by the range of those seen from this state. Ties go to the oldest."""
     above = nodes[state]
-    bonus = exploration * (above.most - above.least if above.most > above.least else 1.0) * math.sqrt(math.log(above.visits))
+    bonus = (
+        exploration
+        * (above.most - above.least if above.most > above.least else 1.0)
+        * math.sqrt(math.log(above.visits))
+    )
     arm, chosen, lowest = above.child, 0, math.inf
     while arm:
         node = nodes[arm]

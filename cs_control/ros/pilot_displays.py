@@ -57,6 +57,8 @@ class PilotDisplays:
         controller = self._pilot.controller
         if not (self._pilot.plan and self._markers.get_subscription_count()):
             return []
+        if manoeuvre := getattr(controller, "manoeuvre", None):
+            return [manoeuvre.states]
         if not (isinstance(controller, Mpc) and isinstance(controller.solver, SamplingSolver)):
             return []
         return [rollout.states for rollout in controller.solver.examples(_ROLLOUTS) if np.isfinite(rollout.cost)]
