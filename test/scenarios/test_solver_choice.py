@@ -6,17 +6,20 @@ from concurrent.futures import Future
 import numpy as np
 import pytest
 from rig import Rig
-from transcribed import gaps_to
+from transcribed import gaps_to, pushed
 
+from cs_control.costs.cost import Term
 from cs_control.errors import InputError
 from cs_control.planning import collocation
 from cs_control.planning.arm import collocated
 from cs_control.planning.jobs import inline
+from cs_control.planning.problem import Problem
 from cs_control.planning.status import Mode
 from cs_control.scenarios.arm.episode import drive, make_simulator
 from cs_control.scenarios.arm.piloting import make_controller, make_pilot
 from cs_control.scenarios.arm.staging import fixed_obstacles, load_arm
 from cs_control.scenarios.config import configure
+from cs_control.scenarios.solvers import make_solver
 
 
 @functools.cache
@@ -99,3 +102,9 @@ def test_the_car_never_moves_on_an_unconverged_solution(monkeypatch):
 def test_pushing_is_refused(solver):
     with pytest.raises(InputError, match=f"solver:={solver} cannot plan the contacts"):
         make_controller(configure("arm", {"push": "puck", "solver": solver}), built_in()[0])
+
+
+def test_a_cost_that_weighs_lanes_is_refused():
+    styled = Problem(pushed(10).model, [Term("near", lambda s: s["x"] - s.stage("cars"))], 10)
+    with pytest.raises(InputError, match="solver:=collocation is too slow to weigh lanes"):
+        make_solver(configure("car", {"solver": "collocation"}), styled)
