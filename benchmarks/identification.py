@@ -1,16 +1,17 @@
 """How well `identify` finds planted parameters, how often its intervals hold them, and what that does for tracking.
 
-Each recording is 20 s of scripted multisines in MuJoCo, of which the last quarter is held out. The noise is 1 mrad on
-joint positions, 0.5 N m on efforts, and 1 cm, 10 mrad, 2 cm/s and 20 mrad/s on odometry. Tracking error is the
-root-mean-square distance of the hand from its reference in three reaches, and of the car from its route in a slalom,
-with the controller told nothing, given the first fit, or told the truth. The simulated base also has a response of its
-own, about 20 ms, so coverage is counted both there and on drives of the fitted equations themselves.
+Each recording is 20 s of scripted multisines in MuJoCo (the car's speed also has steps), of which the last quarter is
+held out. The noise is 1 mrad on joint positions, 0.5 N m on efforts, and 1 cm, 10 mrad, 2 cm/s and 20 mrad/s on
+odometry. Tracking error is the root-mean-square distance of the hand from its reference in three reaches, and of the
+car from its route in a slalom, with the controller told nothing, given the first fit, or told the truth. The simulated
+base also has a response of its own, about 20 ms, so coverage is counted both there and on drives of the fitted
+equations themselves.
 """
 
 import tempfile
 from pathlib import Path
 
-import common  # noqa: F401 (It puts the tests' helpers on the path.)
+import common  # noqa: F401  (It puts the tests' helpers on the path.)
 import numpy as np
 import recording
 from scipy.spatial import KDTree
@@ -29,6 +30,7 @@ from cs_control.storage.results import Result, save_result
 from cs_control.storage.tables import write_table
 from cs_control.world.polyline import resample
 
+SEED = 1000  # The method was settled on lower ones.
 GOALS = [{}, {"goal": (0.6, 0.1, 0.5)}, {"goal": (-0.2, -0.5, 0.7)}]
 
 
@@ -44,7 +46,7 @@ def report(label, fits, truths, names, unit, scale=1):
         covered = sum(one.interval[0] <= truth <= one.interval[1] for one, truth in pairs)
         print(
             f"{label}, {name}: mean error {errors.mean():+.3g} {unit[name]}, worst {np.abs(errors).max():.3g}; "
-            f"{covered} of {len(pairs)} intervals hold the truth"
+            f"{covered} of {len(pairs)} intervals hold the truth, in {len(fits)} fits"
         )
     before, after = (1e3 * np.mean([getattr(fit, when)[-1] for fit in fits]) for when in ("before", "after"))
     print(f"{label}: held-out error {fits[0].ahead[-1]:.2g} s ahead, {before:.1f} mm before and {after:.1f} mm after")
@@ -71,16 +73,22 @@ def arm_figures():
 
 
 def car_figures(folder):
-    car, units, rng = configure("car", {}), {"delay": "ms", "lag": "ms", "wheelbase": "mm"}, np.random.default_rng(0)
+    car, units, rng = configure("car", {}), {"delay": "ms", "lag": "ms", "wheelbase": "mm"}, np.random.default_rng(SEED)
     truths = [{"delay": 0.2, "lag": 0.0}]
     truths += [{"delay": int(rng.integers(5, 31)) / 100, "lag": k % 2 * rng.uniform(0.05, 0.3)} for k in range(1, 30)]
-    fits = [fit_wheeled(car, [recording.drive(configure("car", truth), 20, k)]) for k, truth in enumerate(truths)]
+    fits = [
+        fit_wheeled(car, [recording.drive(configure("car", truth), 20, SEED + k)]) for k, truth in enumerate(truths)
+    ]
     report("car, no added lag", fits[::2], truths[::2], ["delay", "lag"], units, 1e3)
     report("car, added lag", fits[1::2], truths[1::2], ["delay", "lag"], units, 1e3)
-    exact = [fit_wheeled(car, [recording.modelled(configure("car", truth), k)]) for k, truth in enumerate(truths * 2)]
+    exact = [
+        fit_wheeled(car, [recording.modelled(configure("car", truth), SEED + k)]) for k, truth in enumerate(truths * 2)
+    ]
     report("car's own equations", exact, truths * 2, ["delay", "lag"], units, 1e3)
     lengths = [{"delay": 0.1, "wheelbase": length} for length in np.linspace(0.26, 0.42, 6).tolist()]
-    locked = [fit_wheeled(car, [recording.drive(configure("car", one), 20, k, 3.0)]) for k, one in enumerate(lengths)]
+    locked = [
+        fit_wheeled(car, [recording.drive(configure("car", one), 20, SEED + k, 3.0)]) for k, one in enumerate(lengths)
+    ]
     report("car, steering to full lock", locked, lengths, ["wheelbase"], units, 1e3)
 
     along = np.arange(0, 24, 0.1)

@@ -53,6 +53,9 @@ def fit_arm(arm: Arm, runs: Sequence[ArmRun], names: Sequence[str] = (), progres
     felt = all(run.efforts is not None for run in runs)
     free = [parameter for parameter in wanted if felt or not parameter.name.startswith("damping")]
     *estimates, timing = fit([*free, shift], errors, blocks, 0.01, progress)
+    if free[1:] and free[0].name == "payload" and not estimates[0].determined:
+        # It may be known once the others are taken to be nominal, and a centre means nothing without it.
+        *estimates, timing = fit([free[0], shift], errors, blocks, 0.01, progress)
     estimates = findings.completed(wanted, estimates)
     values = findings.determined(estimates)
 

@@ -36,9 +36,13 @@ class Estimate(NamedTuple):
 
     @property
     def determined(self) -> bool:
-        """A value that is pressed against its highest explains something else."""
-        inside = self.value < self.parameter.highest - self.parameter.tolerance / 10
-        return bool(inside and self.margin <= max(self.parameter.tolerance, _SHARE * abs(self.value)))
+        """Known closely, or at least surely nearer the truth than the nominal value is.
+
+        A value that is pressed against its highest explains something else.
+        """
+        _, _, nominal, _, highest, tolerance = self.parameter[:6]
+        useful = max(tolerance, _SHARE * abs(self.value), abs(self.value - nominal) / 2)
+        return bool(self.value < highest - tolerance / 10 and self.margin <= useful)
 
     @property
     def interval(self) -> tuple[float, float]:

@@ -60,7 +60,7 @@ def read_drives(paths: Sequence[Path], topics: Sequence[str] = (), say: Callable
         for note in notes:
             say(note)
         motion, commands = known(motion), known(commands)
-        if len(commands.times) and len(motion.times) and np.isfinite(motion.rows[:, :3]).all():
+        if all(part.size and np.isfinite(part).all() for part in (commands.rows, motion.rows[:, :3])):
             last = np.searchsorted(commands.times, motion.times + 1e-6) - 1
             # A base that is told nothing may brake or carry on, unless it was last told to stop.
             told = (motion.times - commands.times[last] < _GAP) | ~commands.rows[last].any(axis=1)

@@ -125,4 +125,4 @@ def _is_wheeled(file: Path) -> bool:
 def _spins(drives: Sequence[Drive]) -> bool:
     """Whether it ever turned far more tightly than a car can."""
     speeds, yaw_rates = np.abs(np.vstack([drive.velocities for drive in drives])).T
-    return bool(np.sum(yaw_rates > 0.3 + 1.5 * Car().tightest_curvature * speeds) >= 3)
+    return bool(np.sum(yaw_rates > 0.3 + 1.5 * Car.parse({}).tightest_curvature * speeds) >= 3)
