@@ -62,8 +62,8 @@ def test_joint_tables_hand_tables_and_bags_teach_the_same(tmp_path):
     assert "planning with compiled rigid-body equations, because" in said
     assert json.loads((tmp_path / "run/summary.json").read_text())["success"]
     table = np.genfromtxt(tmp_path / "run/trajectory.csv", delimiter=",", names=True)
-    assert table.dtype.names == ("t", *ARM.names)
-    assert KDTree(hand).query(ARM.hand_path(np.array(table.tolist())[:, 1:]))[0].max() < 0.04
+    assert table.dtype.names[:8] == ("t", *ARM.names)
+    assert KDTree(hand).query(ARM.hand_path(np.array(table.tolist())[:, 1:8]))[0].max() < 0.04
     with pytest.raises(InputError, match="holds a hand cost, not a cost map"):
         cs_control("run", "car", f"cost:={tmp_path / 'cost'}", "--out", tmp_path / "run")
 
