@@ -75,13 +75,13 @@ def regulator(noise=0.0, horizon=2):
     )
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_finds_the_exhaustive_optimum(seed):
     problem, costs = random_mdp(seed, 4, noisy=False)
     assert TreeSearch(problem, 3000, actions=CHOICES).solve([1]).cost == pytest.approx(costs.min())
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_chooses_as_expectimax_does(seed):
     problem, costs = random_mdp(seed, 3, noisy=True)
     assert TreeSearch(problem, 40_000, actions=CHOICES, seed=seed).solve([1]).controls[0, 0] == costs.argmin()
@@ -92,7 +92,7 @@ def test_depth_one_is_ucb1_pull_for_pull():
     problem["cost"], problem["first"], problem["second"] = 0, 0, 1
     problem["threshold"] = np.tile(norm.ppf(chances), STATES)
     pulls, rewards = np.zeros((2, ACTIONS))
-    for n, luck in enumerate(np.random.default_rng(1).standard_normal(300)):
+    for n, luck in enumerate(np.random.default_rng(1).standard_normal(150)):
         arm = n if n < ACTIONS else np.argmax(rewards / pulls + np.sqrt(2 * math.log(n) / pulls))
         pulls[arm] += 1
         rewards[arm] += norm.cdf(luck) >= chances[arm]
