@@ -1,7 +1,8 @@
 """Keeping right, from three scripted demonstrations on depot, on two maps that played no part in choosing settings.
 
 The share is of 0.2 m steps with a wall 0.25 to 0.75 m to the right, over 40 random tasks, each done both ways. Five
-sets of demonstrations are each between random places. Both robots then drive the first set's style on three tasks.
+sets of demonstrations are each between random places. A sixth is three straight runs along walls.
+Both robots then drive the first set's style on three tasks.
 The argument is how many times dearer the demonstrator finds other ground.
 """
 
@@ -43,6 +44,11 @@ for seed in range(5):
     learner = GridLearner(grid, [path for points in taught for path in grid.match(points).paths], style=True, seed=seed)
     list(learner.train())
     styles.append(learner.style())
+
+runs = [(9, 0.9), (21, 0.9)], [(29.5, 2), (29.5, 13)], [(21, 14.6), (9, 14.6)]
+learner = GridLearner(grid, [grid.match(grid.origin.to_parent(run)).paths[0] for run in runs], style=True)
+list(learner.train())
+styles.append(learner.style())
 
 figure = pictures.new_figure(15, 11)
 for name, axes in zip(("maze", "warehouse"), figure.subplots(1, 2, width_ratios=[1, 0.8]), strict=True):

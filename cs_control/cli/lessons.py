@@ -62,7 +62,8 @@ def add(
     lessons = _on_map(root, map_file)
     for demonstration in course.demonstrations:
         name, _ = lessons.add(demonstration.points, name, style)
-    print(f"added {len(course.demonstrations)} demonstrations to {name!r} ({len(course.skipped)} skipped)")
+    count = len(course.demonstrations)
+    print(f"added {count} demonstration{'s' * (count > 1)} to {name!r} ({len(course.skipped)} skipped)")
 
 
 @app.command()
@@ -90,6 +91,8 @@ def _root(state_dir: Path | None, namespace: str) -> Path:
     from cs_control.storage.lessons import state_root
 
     settings = CarScenario.parse({"state_dir": state_dir, "namespace": namespace})
+    if settings.state_dir and settings.state_dir.is_file():
+        raise InputError(f"{settings.state_dir} is a file, not a folder of lessons")
     return state_root(settings.state_dir, settings.namespace)
 
 

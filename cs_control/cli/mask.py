@@ -17,7 +17,7 @@ def mask(
     """Export a learned cost as a Nav2 keepout mask for a map."""
     from cs_control.scenarios.learning_report import export_mask
     from cs_control.storage import nav2
-    from cs_control.storage.costs import load_wheeled_cost
+    from cs_control.storage.costs import check_site, load_wheeled_cost
     from cs_control.storage.maps import read_map
     from cs_control.storage.results import check_output
     from cs_control.world.distance import DistanceField
@@ -26,4 +26,5 @@ def mask(
     ground, occupancy = load_wheeled_cost(cost, layer or ())[0], read_map(map_file)
     if not ground:
         raise InputError(f"{cost} holds a driving style, which is about other cars and has no mask")
+    check_site(cost, ground, occupancy)
     print(export_mask(out, ground.on(DistanceField(occupancy)), occupancy, frame))

@@ -11,8 +11,8 @@ from cs_control.costs.cost import Term
 from cs_control.costs.norms import linear, smooth_abs
 from cs_control.costs.weights import ArmWeights
 from cs_control.models.arm import Arm
-from cs_control.models.dynamics import passive_forces
 from cs_control.models.model import Symbols
+from cs_control.models.payload import joint_torques
 from cs_control.models.pushing import Pushing
 from cs_control.models.rigid_body import Posture
 
@@ -81,9 +81,7 @@ def pushing_point(hand: ca.SX, body: ca.SX, goal: ca.SX, radius: float) -> tuple
 
 def torque_excess(arm: Arm, positions: ca.SX, speeds: ca.SX, accelerations: ca.SX, share: float) -> ca.SX:
     """How far each joint's torque is beyond `share` of its limit, as a share of that limit."""
-    posture = Posture(arm.tree, positions)
-    helped = passive_forces(arm.tree, positions, speeds) + posture.gravity_compensation()
-    torques = posture.inverse_dynamics(speeds, accelerations) - helped
+    torques = joint_torques(arm.tree, positions, speeds, accelerations)
     return ca.fmax(0, ca.fabs(torques * ca.DM(1 / arm.max_torque)) - share)
 
 

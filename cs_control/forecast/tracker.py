@@ -2,10 +2,11 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
+from cs_control.planning.kalman import KalmanFilter
 from cs_control.world.distance import DistanceField
 from cs_control.world.pose import Pose
 from cs_control.world.scans import Scan
@@ -15,6 +16,7 @@ _RANGE = 10.0  # m
 _GAP = 0.12  # m between neighbouring returns, beyond the beams' own spacing, that parts two clusters
 _WIDEST, _LEGS_APART, _LEG = 0.9, 0.5, 0.25  # m
 _NOISE, _ACCELERATION = 0.05, 2.0  # standard deviations, in m and m/s²
+_AT_FIRST = np.diag([_NOISE**2, 1.5**2])
 _COASTING = 1.0  # s that someone hidden is remembered
 _SHOWN = 0.3  # s of that in which they are reported
 _EVIDENCE = 3  # sightings, in ground that was seen to be free, which show that something moves
@@ -22,23 +24,19 @@ _EVIDENCE = 3  # sightings, in ground that was seen to be free, which show that 
 
 @dataclass
 class _Target:
-    """A constant-velocity Kalman filter. Both axes share one covariance."""
+    """Under constant velocity. Both axes share one covariance."""
 
     id: int
-    state: np.ndarray  # rows of position and velocity
+    filter: KalmanFilter  # Its mean is rows of position and velocity.
     seen_at: float
     evidence: int = 0
-    covariance: np.ndarray = field(default_factory=lambda: np.diag([_NOISE**2, 1.5**2]))
 
     def predict(self, seconds: float) -> None:
         step, push = np.array([[1, seconds], [0, 1]]), np.array([seconds**2 / 2, seconds])
-        self.state = step @ self.state
-        self.covariance = step @ self.covariance @ step.T + _ACCELERATION**2 * np.outer(push, push)
+        self.filter.predict(step @ self.filter.mean, step, _ACCELERATION**2 * np.outer(push, push))
 
     def correct(self, place: np.ndarray) -> None:
-        gain = self.covariance[0] / (self.covariance[0, 0] + _NOISE**2)
-        self.state = self.state + np.outer(gain, place - self.state[0])
-        self.covariance = self.covariance - np.outer(gain, self.covariance[0])
+        self.filter.correct(place[None], np.eye(1, 2), np.full((1, 1), _NOISE**2))
 
 
 class Tracker:
@@ -61,7 +59,7 @@ class Tracker:
         clusters = _clusters(scan, sensor, frame, walls)
         places = np.array([_centre(points, sensor) for points in clusters]).reshape(-1, 2)
         for points, place, match in zip(clusters, places, self._matches(places), strict=True):
-            target = match or _Target(self._count, np.array([place, (0, 0)]), scan.time)
+            target = match or _Target(self._count, KalmanFilter(np.array([place, (0, 0)]), _AT_FIRST), scan.time)
             if not match:
                 self._targets.append(target)
                 self._count = (self._count + 1) % 2**30
@@ -74,15 +72,15 @@ class Tracker:
         if not self._earlier or scan.time - self._earlier[-1][0].time >= 0.25:
             self._earlier.append((scan, sensor))
         shown = (t for t in self._targets if t.evidence >= _EVIDENCE and scan.time - t.seen_at <= _SHOWN)
-        return [Agent(t.id, *frame.to_parent(t.state[0]).tolist()) for t in shown]
+        return [Agent(t.id, *frame.to_parent(t.filter.mean[0]).tolist()) for t in shown]
 
     def _matches(self, places: np.ndarray) -> list[_Target | None]:
         """The likeliest pairs first, each within a gate that widens while a target is unseen."""
         matches: list[_Target | None] = [None] * len(places)
         if not (self._targets and len(places)):
             return matches
-        apart = np.linalg.norm(places[:, None] - [target.state[0] for target in self._targets], axis=-1)
-        deviation = np.sqrt([target.covariance[0, 0] + 0.1**2 for target in self._targets])
+        apart = np.linalg.norm(places[:, None] - [target.filter.mean[0] for target in self._targets], axis=-1)
+        deviation = np.sqrt([target.filter.covariance[0, 0] + 0.1**2 for target in self._targets])
         cost = np.where(
             apart < np.minimum(3.5 * deviation, 1.2), (apart / deviation) ** 2 + 4 * np.log(deviation), np.inf
         )

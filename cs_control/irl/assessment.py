@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from cs_control.irl.demonstrations import LearningGrid
 from cs_control.irl.grid_likelihood import path_losses, window_round
@@ -40,6 +39,8 @@ def assess(
 
     Its scale makes no difference to routes, but says how closely they are kept to. That is fitted on `taught`.
     """
+    from scipy.optimize import minimize_scalar  # The learner node has no use for it.
+
     values = grid.sampled(cost) if cost else np.ones((1, *grid.passable.shape))
 
     def loss(log_scale: float, chosen: Sequence[np.ndarray]) -> float:
@@ -49,9 +50,12 @@ def assess(
     some = taught[:: math.ceil(len(taught) / _MOST_TO_FIT)]
     scale = minimize_scalar(loss, bounds=np.log(_SCALES), args=(some,), options={"xatol": 0.1}).x
     paths = paths[:: math.ceil(len(paths) / _MOST_SCORED)]
+    return Score(loss(scale, paths), float(np.mean(distances(grid, cost, paths))))
+
+
+def distances(grid: LearningGrid, cost: CostMap | None, paths: Sequence[np.ndarray]) -> list[float]:
     routes = cheapest_routes(grid, cost, paths)
-    apart = [modified_hausdorff(route, grid.centres[tuple(path.T)]) for route, path in zip(routes, paths, strict=True)]
-    return Score(loss(scale, paths), float(np.mean(apart)))
+    return [modified_hausdorff(route, grid.centres[tuple(path.T)]) for route, path in zip(routes, paths, strict=True)]
 
 
 def cheapest_routes(grid: LearningGrid, cost: CostMap | None, paths: Sequence[np.ndarray]) -> list[np.ndarray]:

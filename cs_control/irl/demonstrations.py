@@ -1,6 +1,8 @@
 """Demonstrations as people give them, turned into paths on the learning grid."""
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter1d, label, maximum_filter
@@ -47,11 +49,15 @@ class LearningGrid:
     def sampled(self, cost: CostMap) -> np.ndarray:
         return cost.by_move(self.origin, self.centres)
 
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        local = self.origin.to_local(points)
+        return np.asarray(((local >= 0) & (local < self.field.occupancy.size)).all(axis=1))
+
     def match(self, points: np.ndarray) -> Demonstration:
         """The simple paths that stay nearest `points`: noise and pauses vanish, and obstacles are gone round."""
         check_points(points)
         local = self.origin.to_local(points.reshape(-1, 2))
-        on_map = ((local >= 0) & (local < self.field.occupancy.size)).all(axis=1)
+        on_map = self.holds(points.reshape(-1, 2))
         unusable = int(np.sum(self.field.at(local) <= 0))
         if len(points) and unusable > len(points) / 2:
             raise InputError(f"{unusable} of the demonstration's {len(points)} points are off the map or on obstacles")
@@ -63,14 +69,19 @@ class LearningGrid:
         line = resample(local[on_map], CELL / 2)
         line[1:-1] = gaussian_filter1d(line, 3, axis=0, mode="nearest")[1:-1]
         regions = self._regions[self._cells(line)]
-        region = np.argmax(np.bincount(regions, weights=regions > 0))
-        paths = self._follow(line[regions == region]) if region else []
+        # A door that is shut on the map parts the ground, and each side is then learned from by itself.
+        metres = np.bincount(regions, weights=regions > 0) * CELL / 2
+        parts = [part for part in dict.fromkeys(regions) if part and metres[part] >= min(2 * _STRAY, metres.max())]
+        paths = [path for part in parts for path in self._follow(line[regions == part])]
         if not paths:
             raise InputError("the demonstration does not pass through enough free space to learn from")
         return Demonstration(points, paths, unusable)
 
     def furthest_apart(self, demonstration: Demonstration) -> tuple[float, np.ndarray]:
         """How far a demonstration and its paths part at most, and its map-frame point nearest to that."""
+        for before, after in pairwise(demonstration.paths):
+            if self._regions[tuple(before[-1])] != self._regions[tuple(after[0])]:
+                return math.inf, self.origin.to_parent(self.centres[tuple(before[-1])])
         line = resample(self.origin.to_local(demonstration.points), CELL)
         cells = self.centres[tuple(np.vstack(demonstration.paths).T)]
         (missed, _), (strayed, nearest) = KDTree(cells).query(line), KDTree(line).query(cells)

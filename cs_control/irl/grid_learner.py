@@ -8,8 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
+from cs_control.irl.assessment import distances
 from cs_control.irl.demonstrations import LearningGrid
 from cs_control.irl.grid_likelihood import path_losses, window_round_all
+from cs_control.irl.maxent import move_indices
+from cs_control.irl.overruling import both_ways, overruled
 from cs_control.irl.places import PlaceTable
 from cs_control.irl.rewards.training import fit, make_model
 from cs_control.world.cost_map import LEAST, MOST, NEUTRAL, CostMap, cost_of_score, cost_slope, score_of_cost
@@ -28,10 +31,11 @@ class _Recipe(NamedTuple):
     rate: float  # of the reward model
     anchor: float  # the prior on each cell's score
     margin: float  # a share of the cost
+    presence: float  # the weight, for each move, of where the paths lie at all
 
 
 # For a place, the reward model is held back, since whatever it learns bends routes all over the map.
-_PLACE, _STYLE = _Recipe(24, 0.2, 0.01, 0.1), _Recipe(60, 1.0, 0.001, 0.25)
+_PLACE, _STYLE = _Recipe(24, 0.2, 0.01, 0.1, 0.0), _Recipe(60, 1.0, 0.001, 0.2, 0.3)
 
 
 class GridLearner:
@@ -55,23 +59,25 @@ class GridLearner:
         self._area = np.bincount(self._every_cell[:, grid.passable].ravel(), None, len(self._rows)) / len(
             self._every_cell
         )
-        self._base = score_of_cost(grid.sampled(base)) if base else np.zeros((1, *grid.passable.shape), np.float32)
+        directed, self._base = _opposed(paths), np.zeros((1, *grid.passable.shape), np.float32)
+        if base:
+            paths = both_ways(paths) if len(base.values) > 1 else paths  # Or the way back could follow the base.
+            self._base = score_of_cost(overruled(grid, base, paths))
         # Training sees only this window, so a lesson takes no longer on a large map than on a small one.
         self._window = window = window_round_all(paths)
         self._cells, self._passable = self._every_cell[:, *window], grid.passable[window]
         self._paths, visits = [path - [part.start for part in window] for path in paths], np.zeros(self._passable.shape)
         np.add.at(visits, tuple(np.vstack(self._paths).T), 1)
-        self.model = make_model(method, self._rows, self._by_row(visits / len(self._cells)), seed)
-        firmness = np.minimum(cost_of_score(self._base[:, *window].min(axis=0)), 1) ** 2
-        self._table = None if style else PlaceTable(visits, firmness, directed=_opposed(paths))
+        left = np.vstack([np.column_stack([move_indices(path) % len(self._cells), path[:-1]]) for path in self._paths])
+        self._moves = np.bincount(self._cells[*left.T], None, len(self._rows)).astype(float)
+        self.model = make_model(method, self._rows, self._moves, seed)
+        self._table = None if style else PlaceTable(visits, directed=directed)
         self._recipe, self._batches = _STYLE if style else _PLACE, math.ceil(len(paths) / _BATCH)
         self.steps = max(min(self._recipe.passes * self._batches, _MOST_STEPS), self._batches)
         # Entropy favours open space, so a demonstrated route can be likely and yet not the cheapest.
         # Making all other ground look cheaper in training forces a margin.
         away = np.minimum(CELL * distance_transform_edt(visits == 0) / _MARGIN_REACH, 1)
         self._discount = 1 - self._recipe.margin * away
-        # Demonstrated ground is never held against a place by the base, which the table may be too weak to undo.
-        self._base[:, *window] = np.minimum(self._base[:, *window], self._base[:, *window] * away)
 
     def train(self) -> Iterator[float]:
         """Take `steps` steps, yielding each batch's negative log-likelihood per move."""
@@ -112,6 +118,10 @@ class GridLearner:
             self._table.step(gradient * by_features * cost_slope(by_place), step / self.steps)
             gradient = (gradient * by_place).sum(axis=0)
         pull = self._by_row(gradient * self._discount) * cost_slope(rows)
+        if not self._table:
+            # A straight run along a wall passes up no shortcut, so a style is also judged as a choice of where to be.
+            chances = self._area * np.exp(np.min(scores) - scores)
+            pull += self._recipe.presence * (self._moves - self._moves.sum() * chances / chances.sum())
         return losses.sum() / sum(len(path) - 1 for path in batch), pull + self._recipe.anchor * self._area * scores
 
 
@@ -125,4 +135,6 @@ def _opposed(paths: Sequence[np.ndarray]) -> bool:
 def warm_up() -> None:
     """Learn a toy lesson, so that torch's lazy imports and the compiled loops are ready for a real one."""
     grid = LearningGrid(DistanceField(OccupancyMap(np.zeros((16, 16), np.int8), CELL)))
-    next(GridLearner(grid, grid.match(np.array([[0.7, 0.7], [2.5, 2.5]])).paths, style=True).train())
+    paths = grid.match(np.array([[0.7, 0.7], [2.5, 2.5]])).paths
+    next(GridLearner(grid, paths, style=True).train())
+    distances(grid, None, paths)

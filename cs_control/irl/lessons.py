@@ -4,7 +4,7 @@ import contextlib
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,8 @@ class Lessons(ABC):
         """Those that are used. Replaced whole on every change, which is how `learn` notices one."""
         self.misfits: dict[str, str] = {}
         """Why each of the rest is not."""
+        self.overruled: list[str] = []
+        """The lessons that the last cost does not follow, because others ask for something else."""
         self.problems: list[str] = []
         """What could not be loaded or saved. Such files are left as they are."""
         self._seen: dict[str, tuple[str, bool] | None] = {}  # Each one's name and kind, on any map, if it loads.
@@ -92,7 +94,7 @@ class Lessons(ABC):
         return sum(map(bool, self._seen.values())) - len(self.kept)
 
     def listing(self) -> list[str]:
-        return listing(self.kept.values(), self.misfits)
+        return listing(self.kept.values(), self.misfits, self.overruled)
 
     @abstractmethod
     def learn(self) -> Any:
@@ -143,7 +145,7 @@ class Lessons(ABC):
 
 def named(demonstrations: Iterable[Kept], lesson: str) -> list[Kept]:
     lessons = by_lesson(demonstrations)
-    if lesson not in lessons:
+    if (lesson := lesson.strip()) not in lessons:
         raise unknown_name("lesson", lesson, lessons) if lessons else InputError("there are no lessons")
     return lessons[lesson]
 
@@ -155,14 +157,15 @@ def by_lesson(demonstrations: Iterable[Kept]) -> dict[str, list[Kept]]:
     return dict(lessons)
 
 
-def listing(demonstrations: Iterable[Kept], misfits: Mapping[str, str]) -> list[str]:
+def listing(demonstrations: Iterable[Kept], misfits: Mapping[str, str], overruled: Container[str] = ()) -> list[str]:
     lines = []
     for lesson, own in by_lesson(demonstrations).items():
         day = time.strftime(", %Y-%m-%d", time.localtime(int(own[-1].id) / 1e9)) if own[-1].id.isdecimal() else ""
         reasons = [misfits[kept.id] for kept in own if kept.id in misfits]
         unfit = f"; {len(reasons)} left out, as no longer fitting: {reasons[0]}" if reasons else ""
+        conflict = "; not followed, as another lesson conflicts with it" * (lesson in overruled)
         count = f"{len(own)} demonstration{'s' * (len(own) > 1)}"
-        lines.append(f"{lesson}: {'a style' if own[0].style else 'a place'}, {count}{day}{unfit}")
+        lines.append(f"{lesson}: {'a style' if own[0].style else 'a place'}, {count}{day}{unfit}{conflict}")
     return lines
 
 
@@ -176,7 +179,7 @@ class HandLessons(Lessons):
     def learn(self) -> PathCost | None:
         taught, folder = self.demonstrations, self.store.cost_folder
         if not taught:
-            remove_result(folder)
+            self._save(lambda: remove_result(folder))
             return self._base
         strokes = [*(self._base.paths if self._base else ()), *(one.paths[0] for one in taught.values())]
         saved = load_learned(folder, costs.PATH_KIND, demonstrations=list(taught))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cs_control.errors import InputError
+from cs_control.irl.assessment import distances
 from cs_control.irl.demonstrations import Demonstration, LearningGrid
 from cs_control.irl.lessons import Lessons, by_lesson
 from cs_control.storage import costs
@@ -21,11 +22,13 @@ from cs_control.world.ground_features import CELL
 from cs_control.world.map_style import GroundCost, MapStyle
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose, describe
+from cs_control.world.sited_cost import ANOTHER_SITE, SitedCost
 
 if TYPE_CHECKING:
     from cs_control.irl.grid_learner import GridLearner
 
 _FURTHER = 1.2  # m by which a new map may push a demonstration aside, such as round a pallet
+_ASTRAY = 0.8  # m, on average, between a demonstration and a route that does not follow it
 
 
 class _Overtaken(Exception):
@@ -50,12 +53,23 @@ class MapLessons(Lessons):
             return None
         try:
             styled = self._styled([one for one in kept if one and one.style], taught)
-            return self._with_places([one for one in kept if one and not one.style], styled, taught)
+            cost = self._with_places(places := [one for one in kept if one and not one.style], styled, taught)
         except _Overtaken:
             return None
+        self.overruled = self._not_followed(cost, places, taught)
+        return cost
+
+    def _not_followed(self, cost: CostMap, places: list[Kept], taught: dict[str, Demonstration]) -> list[str]:
+        lessons = by_lesson(places)
+        newest = {name: [path for one in own for path in taught[one.id].paths][-5:] for name, own in lessons.items()}
+        return [
+            name for name in lessons if len(lessons) > 1 and min(distances(self.grid, cost, newest[name])) > _ASTRAY
+        ]
 
     def _styled(self, styles: list[Kept], taught: dict[str, Demonstration]) -> CostMap:
         grid = self.grid
+        if isinstance(self._base, SitedCost) and not self._base.fits(grid.field.occupancy):
+            self.problems.append(f"cost:= is not used: it {ANOTHER_SITE}")
         values = grid.sampled(self._base.on(grid.field)) if self._base else np.full((1, *grid.passable.shape), NEUTRAL)
         for lesson in by_lesson(styles).values():
             on_each_map = defaultdict(list)
@@ -79,7 +93,7 @@ class MapLessons(Lessons):
 
     def _with_places(self, places: list[Kept], base: CostMap, taught: dict[str, Demonstration]) -> CostMap:
         if not places:
-            remove_result(self.store.cost_folder)
+            self._save(lambda: remove_result(self.store.cost_folder))
             return base
         # With the newest demonstration, so that a map that SLAM keeps changing leaves no trail of folders.
         folder = places[-1].store.cost_folder
@@ -117,16 +131,14 @@ class MapLessons(Lessons):
             return Demonstration(kept.points[: None if kept.store == self.store else 0], [], 0)
         frame = self._frame_of(kept.store)
         assert frame is not None
-        demonstration = self._match(frame.to_parent(kept.points))
-        if kept.store != self.store:
-            apart, place = self.grid.furthest_apart(demonstration)
-            if apart > _FURTHER and apart > self._apart_at_first(kept) + _FURTHER / 2:
-                raise InputError(f"the way is now blocked near {describe(place)}")
+        if kept.store == self.store:
+            return self._match(kept.points)
+        old = self._grid_of(kept.store)
+        points = kept.points[old.holds(kept.points)]
+        apart, place = self.grid.furthest_apart(demonstration := self._match(frame.to_parent(points)))
+        if apart > _FURTHER and apart > old.furthest_apart(old.match(points))[0] + _FURTHER / 2:
+            raise InputError(f"the way is now blocked near {describe(place)}")
         return demonstration
-
-    def _apart_at_first(self, kept: Kept) -> float:
-        grid = self._grid_of(kept.store)
-        return grid.furthest_apart(grid.match(kept.points))[0]
 
     def _keep(self, points: np.ndarray, lesson: str, style: bool) -> Kept:
         self.store.save_map(self.grid.field.occupancy)

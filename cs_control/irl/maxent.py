@@ -41,7 +41,7 @@ def likelihood(
     total, gradient = 0.0, np.zeros(cost.shape)
     starts: dict[Cell, list[np.ndarray]] = defaultdict(list)
     for path in paths:
-        moves = _MOVE_INDEX[tuple(np.diff(path, axis=0).T + 1)]
+        moves = move_indices(path)
         left = layers[moves], path[:-1, 0], path[:-1, 1]
         np.add.at(gradient, left, _LENGTHS[moves])
         total += cost[left] @ _LENGTHS[moves]
@@ -71,6 +71,10 @@ def soft_values(cost: np.ndarray, goals: Sequence[Cell], tolerance: float = 1e-3
         cost_to_go.reshape(-1, len(goals))[order, k] = -np.log(mantissa[:-1]) - exponent[:-1] * math.log(2)
         length.reshape(-1, len(goals))[order, k] = _expected_length(neighbours, policy, tolerance)[:-1]
     return cost_to_go, length
+
+
+def move_indices(path: np.ndarray) -> np.ndarray:
+    return _MOVE_INDEX[tuple(np.diff(path, axis=0).T + 1)]
 
 
 def move_weights(cost: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, minimum_filter
+from scipy.ndimage import gaussian_filter
 
 from cs_control.planning.dijkstra import MOVES_8
 from cs_control.world.ground_features import CELL
@@ -21,20 +21,16 @@ _NEIGHBOURHOOD = 3.0  # m
 
 
 class PlaceTable:
-    """A score for each cell and, if `directed`, each move: blurred planes of weights, learned by AdaGrad.
+    """A score for each cell and, if `directed`, each move: blurred planes of weights, learned by AdaGrad."""
 
-    `firmness` scales the prior. Ground that is already cheap feels little of the gradient, and so needs less.
-    """
-
-    def __init__(self, visits: np.ndarray, firmness: np.ndarray, *, directed: bool) -> None:
+    def __init__(self, visits: np.ndarray, *, directed: bool) -> None:
         self._patterns = (_PATTERNS if directed else _PATTERNS[:1, :_UNDIRECTED]).astype(np.float32)
         self._weights = np.zeros((self._patterns.shape[1], *visits.shape), np.float32)
         self._squares = np.zeros_like(self._weights)
         # People stray smoothly, where the model strays step by step, so a crowd seems to prove more than it does.
         # The prior therefore grows with the number of paths nearby.
         reach = _NEIGHBOURHOOD / CELL
-        company = 1 + gaussian_filter(visits, reach) * reach * math.sqrt(math.tau)
-        self._stiffness = (company * minimum_filter(firmness, 7)).astype(np.float32)
+        self._company = 1 + gaussian_filter(visits.astype(np.float32), reach) * reach * math.sqrt(math.tau)
 
     def scores(self) -> np.ndarray:
         """Of shape (1 or 8 directions, rows, columns)."""
@@ -46,7 +42,7 @@ class PlaceTable:
         weights, squares = self._weights[:count], self._squares[:count]
         by_move = gradient if len(self._patterns) > 1 else gradient.sum(axis=0, keepdims=True)
         slope = _blurred(np.tensordot(self._patterns.T[:count], by_move.astype(np.float32), 1))
-        slope += _PRIORS[:count] * self._stiffness * weights
+        slope += _PRIORS[:count] * self._company * weights
         squares += slope**2
         weights -= _RATE * min(1, 3 * (1 - progress)) * slope / (np.sqrt(squares) + _EPSILONS[:count])
 

@@ -28,7 +28,7 @@ def joint_model(arm: Arm, dt: float) -> Model:
     n, most, fastest = len(arm.joints), ca.DM(arm.max_accel), ca.DM(SPEED_SHARE * arm.max_speed)
 
     def step(s: Symbols) -> ca.SX:
-        return ca.vertcat(s.x[:n] + dt * s.x[n:] + dt**2 / 2 * s.u, s.x[n:] + dt * s.u)
+        return ca.vertcat(s.x[:n] + s.dt * s.x[n:] + s.dt**2 / 2 * s.u, s.x[n:] + s.dt * s.u)
 
     def limits(s: Symbols) -> tuple[ca.SX, ca.SX]:
         bounds = []

@@ -99,12 +99,8 @@ class Navigator:
 
     @property
     def status(self) -> Status:
-        if self.failure:
-            return Status(Mode.FAILED, str(self.failure))
-        if self.goal is None:
-            return Status(Mode.IDLE, "waiting for a goal")
-        if self.arrived:
-            return Status(Mode.ARRIVED, "at the goal")
+        if over := Status.of_task(self.failure, has_goal=self.goal is not None, arrived=self.arrived):
+            return over
         if self._obstruction:
             return Status(Mode.CAUTIOUS, f"waiting: {self._obstruction}")
         return Status(Mode.DRIVING, "following the route" if self.follower else "searching for a route")

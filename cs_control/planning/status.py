@@ -17,3 +17,12 @@ class Mode(StrEnum):
 class Status(NamedTuple):
     mode: Mode
     reason: str
+
+    @classmethod
+    def of_task(cls, failure: Exception | None, *, has_goal: bool, arrived: bool) -> "Status | None":
+        """None while it is under way."""
+        if failure:
+            return cls(Mode.FAILED, str(failure))
+        if not has_goal:
+            return cls(Mode.IDLE, "waiting for a goal")
+        return cls(Mode.ARRIVED, "at the goal") if arrived else None

@@ -17,6 +17,7 @@ from cs_control.world.map_style import GroundCost
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose, describe
 from cs_control.world.scans import Scan
+from cs_control.world.sited_cost import SitedCost
 
 GAP_TO_PEOPLE = 0.1  # m. Returns within it are the person's, so the stop check must keep it.
 _BLANK_CELL = 0.05  # m
@@ -51,6 +52,8 @@ class Surroundings:
             self.refresh()
 
     def set_cost(self, cost: GroundCost | None) -> None:
+        if isinstance(cost, SitedCost) and not self.known_map:
+            cost = cost.cost  # There are no walls to match, so the frames must agree.
         self._cost, self._is_current = cost, False
         self.refresh()
 

@@ -9,7 +9,7 @@ from typing import Any
 from cs_control.errors import InputError
 from cs_control.scenarios.config import ArmScenario, Scenario, Wheeled
 from cs_control.scenarios.dynamics import saved_dynamics
-from cs_control.storage.costs import load_path_cost, load_wheeled_cost
+from cs_control.storage.costs import check_site, load_path_cost, load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.storage.share import shared_file
 from cs_control.storage.tracks import read_path
@@ -91,9 +91,9 @@ def processes(settings: Scenario) -> list[Process]:
 def _check_files(settings: Scenario) -> None:
     saved_dynamics(settings)
     if isinstance(settings, Wheeled):
-        load_wheeled_cost(settings.cost, settings.layers)
+        cost, _ = load_wheeled_cost(settings.cost, settings.layers)
         if settings.map:
-            read_map(settings.map)
+            check_site(settings.cost, cost, read_map(settings.map))
         if isinstance(settings.forecaster, Path):
             from cs_control.scenarios.forecasting import make_forecaster  # Numba would delay every other start.
 

@@ -1,15 +1,16 @@
 """What all nodes share: parameters, topics and diagnostics."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
@@ -27,6 +28,8 @@ OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.E
 LESSON_SETTINGS = ("lesson", "style")
 _REPORT_PERIOD = 0.5  # s
 _ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+Change = TypeVar("Change")
 
 
 class ScenarioNode(Node, Generic[Kind]):
@@ -92,6 +95,19 @@ class ScenarioNode(Node, Generic[Kind]):
         frame = self.settings.map_frame
         if header.frame_id.lstrip("/") != frame.lstrip("/"):
             raise InputError(f"{topic.name} is in the frame {header.frame_id!r}, with no transform to {frame!r}")
+
+    def allow_changes(self, read: Callable[[Sequence[Parameter]], Change], apply: Callable[[Change], None]) -> None:
+        """Parameters that are set while it runs are refused if `read` raises `InputError`."""
+
+        def check(parameters: Sequence[Parameter]) -> SetParametersResult:
+            try:
+                read(parameters)
+            except InputError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+            return SetParametersResult(successful=True)
+
+        self.add_on_set_parameters_callback(check)
+        self.add_post_set_parameters_callback(lambda parameters: apply(read(parameters)))
 
     def report(self, level: bytes, message: str, /, **values: object) -> None:
         """Publish this node's diagnostic: at once if it has changed, else twice a second."""

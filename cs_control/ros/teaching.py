@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from rcl_interfaces.msg import SetParametersResult
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
@@ -38,8 +37,7 @@ class Teaching(ScenarioNode[Kind]):
         actions |= {"list": lambda: "\n".join(self._taught().listing()) or "no lessons", "remove": self._remove}
         for name, action in actions.items():
             self.create_service(Trigger, topics.TEACHING_SERVICES[name], partial(self._serve, action))
-        self.add_on_set_parameters_callback(self._check_parameters)
-        self.add_post_set_parameters_callback(lambda changed: setattr(self, "settings", self._with(changed)))
+        self.allow_changes(self._with, partial(setattr, self, "settings"))
         self.every(0.5, self._show)
         self.every(1.0, self._follow_the_disk)
 
@@ -133,13 +131,6 @@ class Teaching(ScenarioNode[Kind]):
         values = {parameter.name: parameter.value for parameter in parameters if parameter.name in LESSON_SETTINGS}
         return self.settings.parse(self.settings.model_dump(exclude_unset=True) | values)
 
-    def _check_parameters(self, parameters: Sequence[Parameter]) -> SetParametersResult:
-        try:
-            self._with(parameters)
-        except InputError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
-
     def _follow_the_disk(self) -> None:
         if self.lessons and self.lessons.refresh():
             self.relearn()
@@ -152,7 +143,10 @@ class Teaching(ScenarioNode[Kind]):
 
     def _show(self) -> None:
         while self._jobs and self._jobs[0].done():
-            self._jobs.pop(0).result()  # A bug in training must not pass unseen.
+            try:
+                self._jobs.pop(0).result()  # A bug in training must not pass unseen.
+            except (InputError, OSError) as error:
+                self._taught().problems.append(f"cannot learn: {error}")
         while self.lessons and self.lessons.problems:
             self.news = ERROR, self.lessons.problems.pop(0)
             self.get_logger().error(self.news[1])
@@ -160,6 +154,8 @@ class Teaching(ScenarioNode[Kind]):
         taught, misfits = (lessons.demonstrations, len(lessons.misfits)) if lessons else ({}, 0)
         if misfits and level == OK:
             level, message = WARN, f"{message}; {misfits} no longer fit this map, as teach/list shows"
+        if lessons and lessons.overruled and level != ERROR:
+            level, message = WARN, f"{message}; {lessons.overruled[-1]!r} is not followed, as another lesson conflicts"
         names = json.dumps(list(by_lesson(lessons.kept.values())) if lessons else [], ensure_ascii=False)
         learning = bool(self._jobs) or not lessons
         self.report(level, message, demonstrations=len(taught), misfits=misfits, lessons=names, learning=learning)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.parameter import Parameter
 
 from cs_control.costs.cost import weight_name
@@ -27,8 +27,7 @@ class Tuning:
             descriptor = ParameterDescriptor(description="The weight of a plugin's cost term.", dynamic_typing=True)
             node.declare_parameter(name, problem[name].item(), descriptor)
             self._names.add(name)
-        node.add_on_set_parameters_callback(self._check)
-        node.add_post_set_parameters_callback(self._apply)
+        node.allow_changes(self._changed, self._apply)
 
     def _changed(self, parameters: Sequence[Parameter]) -> tuple[Wheeled, dict[str, Any]]:
         settings = self._node.settings
@@ -41,13 +40,6 @@ class Tuning:
         own = {name: value for name, value in values.items() if name in type(settings).model_fields}
         return settings.parse(settings.model_dump(exclude_unset=True) | own), values
 
-    def _check(self, parameters: Sequence[Parameter]) -> SetParametersResult:
-        try:
-            self._changed(parameters)
-        except InputError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
-
-    def _apply(self, parameters: Sequence[Parameter]) -> None:
-        self._node.settings, values = self._changed(parameters)
+    def _apply(self, change: tuple[Wheeled, dict[str, Any]]) -> None:
+        self._node.settings, values = change
         retune(self._pilot, self._node.settings, values)

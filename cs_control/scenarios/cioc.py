@@ -54,7 +54,7 @@ def learn_ground(
     origin, xs = Pose(*frame.to_parent([*corner, 0.0]).tolist()), (np.arange(columns) + 0.5) * cell
     lines = (origin.to_parent(np.column_stack([xs, np.full(columns, (row + 0.5) * cell)])) for row in range(rows))
     cost = CostMap(np.array([[cost_per_metre(bumps, paths, line) for line in lines]], np.float32), cell, origin)
-    costs.save_cost(folder, cost, method="cioc", demonstration_count=len(paths))
+    costs.save_cost(folder, cost, occupancy, method="cioc", demonstration_count=len(paths))
     ground = occupancy or OccupancyMap(np.zeros((rows, columns), np.int8), cell, origin)
     pictures.save_lesson(folder / "report.png", ground, cost, list(paths))
     return len(paths), result

@@ -219,6 +219,8 @@ class ArmScenario(Scenario, ArmWeights, ArmSettings):
     """Spheres `[x,y,z,radius]` and boxes `[x,y,z,length,width,height]`, in a list. A box may end in a quaternion."""
     payload: float = Field(0.0, ge=0, le=1000)
     """A mass in the simulated arm's hand that neither its servos nor the controller are told of, kg."""
+    feed_forward: bool | None = None
+    """Send the torque that a fitted payload needs as the trajectory's `effort`. By default, only in simulation."""
     push: str | None = None
     """A free body to push to `goal`, by CEM in the MuJoCo engine. The built-in arm has a `puck`."""
     command: Literal["joint_trajectory", "joint_commands"] = "joint_trajectory"
@@ -226,6 +228,8 @@ class ArmScenario(Scenario, ArmWeights, ArmSettings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.solver == "mcts":
+            raise ValueError("solver:=mcts chooses a wheeled robot's manoeuvres; for the arm use ilqr or a sampler")
         if self.model and self.robot_description:
             raise ValueError("give model or robot_description, not both")
         if self.goal and any(solids.obstacle(row).contains(self.goal[:3]) for row in self.obstacles or ()):

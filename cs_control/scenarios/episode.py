@@ -13,6 +13,7 @@ from cs_control.scenarios.onlooker import Onlooker
 from cs_control.scenarios.outcome import Outcome
 from cs_control.scenarios.piloting import make_pilot
 from cs_control.scenarios.staging import make_simulator
+from cs_control.storage.costs import check_site, load_wheeled_cost
 from cs_control.storage.maps import read_map
 from cs_control.world.cost_map import CostMap
 from cs_control.world.occupancy import OccupancyMap
@@ -66,6 +67,7 @@ def run_episode(settings: Wheeled) -> Episode:
     if not (settings.goal or settings.path):
         raise InputError("give a goal on your map, such as goal:=[1.5,2], or a path")
     occupancy = read_map(settings.map)
+    check_site(settings.cost, load_wheeled_cost(settings.cost, settings.layers)[0], occupancy)
     simulator = make_simulator(settings, occupancy)
     pilot = make_pilot(settings, clock=lambda: 0.0)  # Nothing can go stale when every call is made in turn.
     navigator = pilot.navigator

@@ -36,20 +36,24 @@ class Course:
     grid: LearningGrid
     demonstrations: list[Demonstration]
     skipped: list[str]  # why, for each trip that is of no use
+    site: OccupancyMap | None = None  # the user's map
 
 
 @dataclass(frozen=True)
 class Learned:
     cost: CostMap
     style: MapStyle | None
-    held_out: int  # demonstrations, the last ones
+    held_out: int  # demonstrations, the last ones; 0 if it is part of the only one
     scores: tuple[Score, Score] | None  # on those: of a trial cost that never saw them, and of a uniform one
 
 
 def make_course(trips: Sequence[tuple[Path, Track]], map_file: Path | None, progress: Progress = unwatched) -> Course:
     """With no map, the trips lie on open ground. Each file's are put in order of time."""
     occupancy = read_map(map_file) if map_file else _open_ground(np.vstack([trip.points for _, trip in trips]))
-    course, files = Course(LearningGrid(DistanceField(occupancy)), [], []), list(dict.fromkeys(f for f, _ in trips))
+    course, files = (
+        Course(LearningGrid(DistanceField(occupancy)), [], [], occupancy if map_file else None),
+        list(dict.fromkeys(f for f, _ in trips)),
+    )
     for file, trip in progress(sorted(trips, key=lambda pair: (files.index(pair[0]), pair[1].times[0])), len(trips)):
         try:
             course.demonstrations.append(course.grid.match(trip.points))
@@ -74,6 +78,8 @@ def learn_course(
     grid, threads, count = course.grid, cores(), len(course.demonstrations)
     kept = count - held_out(count)
     taught, unseen = paths_of(course.demonstrations[:kept]), paths_of(course.demonstrations[kept:])
+    if count == 1:  # A long recording that never stops is still in pieces wherever it turns back.
+        taught, unseen = taught[: (first := len(taught) - held_out(len(taught)))], taught[first:]
     learners = [
         GridLearner(grid, paths, method, style=style, layers=layers, seed=seed, threads=threads)
         for paths in ([taught + unseen, taught] if unseen else [taught])

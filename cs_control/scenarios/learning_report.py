@@ -29,7 +29,7 @@ def write_learned(course: Course, learned: Learned, method: str, folder: Path) -
         save_result(folder, costs.map_style_to_result(learned.style, **details))
         costs.write_levels(folder, learned.cost)
     else:
-        costs.save_cost(folder, learned.cost, **details)
+        costs.save_cost(folder, learned.cost, course.site, **details)
     text = "\n".join(_summary(course, learned))
     _save_picture(folder / "report.png", course, learned, text)
     return text
@@ -50,12 +50,12 @@ def _summary(course: Course, learned: Learned) -> list[str]:
     ]
     if not learned.scores:
         return [*lines, "give two or more for a score on some that were held out"]
-    (trial, uniform), on = learned.scores, f"on the last {learned.held_out}, held out of a trial run"
+    (trial, uniform), on = learned.scores, f"on the last {learned.held_out or 'part'}, held out of a trial run"
     lines.append(
         f"{on}, negative log-likelihood per move: {trial.loss:.3f}, against {uniform.loss:.3f} for a uniform cost"
     )
     lines.append(f"{on}, modified Hausdorff distance: {trial.distance:.2f} m, against {uniform.distance:.2f} m")
-    if all(own > _WORTHWHILE * plain for own, plain in zip(trial, uniform, strict=True)):
+    if not learned.style and all(own > _WORTHWHILE * plain for own, plain in zip(trial, uniform, strict=True)):
         lines.append("so the earlier demonstrations tell nothing about those: they go elsewhere, or simply straight")
     return lines
 

@@ -12,7 +12,9 @@ from cs_control.storage.results import Result, load_result, save_result, saved_k
 from cs_control.world.bumps import Bumps, PathCost
 from cs_control.world.cost_map import CostMap
 from cs_control.world.feature_cost import FeatureCost
+from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose
+from cs_control.world.sited_cost import ANOTHER_SITE, SitedCost
 from cs_control.world.style import Style
 
 if TYPE_CHECKING:
@@ -21,9 +23,12 @@ if TYPE_CHECKING:
 KIND, MAP_STYLE_KIND, PATH_KIND, STYLE_KIND = "cost map", "map style", "hand cost", "driving style"
 
 
+def geometry_of(grid: CostMap | OccupancyMap) -> dict[str, Any]:
+    return {"resolution": grid.resolution, "origin": [float(value) for value in grid.origin]}
+
+
 def cost_to_result(cost: CostMap, **details: Any) -> Result:
-    geometry = {"resolution": cost.resolution, "origin": [float(value) for value in cost.origin]}
-    return Result(KIND, geometry | details, {"cost": cost.values.astype(np.float32)})
+    return Result(KIND, geometry_of(cost) | details, {"cost": cost.values.astype(np.float32)})
 
 
 def cost_from_result(result: Result) -> CostMap:
@@ -33,9 +38,12 @@ def cost_from_result(result: Result) -> CostMap:
         raise InputError(f"the saved {KIND} is incomplete: {error}") from None
 
 
-def save_cost(folder: Path, cost: CostMap, **details: Any) -> None:
-    """Save the cost, and beside it a picture in ROS's map format."""
-    save_result(folder, cost_to_result(cost, **details))
+def save_cost(folder: Path, cost: CostMap, site: OccupancyMap | None = None, **details: Any) -> None:
+    """Save the cost with the map that it was learned on, and beside it a picture in ROS's map format."""
+    result = cost_to_result(cost, **details)
+    if site:
+        result.details["site"], result.arrays["site"] = geometry_of(site), site.cells
+    save_result(folder, result)
     write_levels(folder, cost)
 
 
@@ -99,4 +107,14 @@ def load_wheeled_cost(
         raise InputError("layers are for a cost that was learned with --style and --layer")
     if folder and kind == STYLE_KIND:
         return None, Style(load_result(folder, STYLE_KIND).arrays.get("weights", np.zeros(0)).astype(float))
-    return load_cost(folder) if folder else None, None
+    if not folder:
+        return None, None
+    cost = cost_from_result(result := load_result(folder, KIND))
+    if site := result.details.get("site"):
+        return SitedCost(cost, OccupancyMap(result.arrays["site"], site["resolution"], Pose(*site["origin"]))), None
+    return cost, None
+
+
+def check_site(folder: Path | None, cost: "GroundCost | None", occupancy: OccupancyMap) -> None:
+    if isinstance(cost, SitedCost) and not cost.fits(occupancy):
+        raise InputError(f"{folder} {ANOTHER_SITE}")

@@ -9,6 +9,7 @@ import numpy as np
 import platformdirs
 
 from cs_control.errors import InputError
+from cs_control.storage.costs import geometry_of
 from cs_control.storage.results import DESCRIPTION, Result, load_result, remove_result, save_result
 from cs_control.world.occupancy import OccupancyMap
 from cs_control.world.pose import Pose
@@ -46,7 +47,10 @@ class LessonStore:
         return sorted(path.parent.name for path in self.folder.glob(f"demonstrations/*/{DESCRIPTION}"))
 
     def load(self, id: str) -> Kept:
-        result = load_result(self._folder_of(id), _KIND)
+        try:
+            result = load_result(self._folder_of(id), _KIND)
+        except InputError as error:
+            raise InputError(f"{error}; it is left out until you restore or delete that folder") from None
         lesson, style = result.details.get("lesson", id), result.details.get("style", False)
         return Kept(self, id, lesson, style, result.arrays["points"])
 
@@ -61,9 +65,9 @@ class LessonStore:
         remove_result(self._folder_of(id))
 
     def save_map(self, occupancy: OccupancyMap) -> None:
-        if not (self.folder / "map" / DESCRIPTION).exists():
-            geometry = {"resolution": occupancy.resolution, "origin": [float(value) for value in occupancy.origin]}
-            save_result(self.folder / "map", Result(_MAP_KIND, geometry, {"cells": occupancy.cells}))
+        """Unless a sound copy is there."""
+        if not load_learned(self.folder / "map", _MAP_KIND):
+            save_result(self.folder / "map", Result(_MAP_KIND, geometry_of(occupancy), {"cells": occupancy.cells}))
 
     def load_map(self) -> OccupancyMap:
         result = load_result(self.folder / "map", _MAP_KIND)

@@ -10,6 +10,7 @@ from cs_control.world.distance import DistanceField
 from cs_control.world.feature_cost import FeatureCost
 from cs_control.world.ground_features import CELL, WALL_FEATURES, ground_features
 from cs_control.world.layers import Layer, feature_count
+from cs_control.world.sited_cost import SitedCost
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class MapStyle:
     def __post_init__(self) -> None:
         if len(self.layers) != len(self.classes):
             raise InputError(
-                f"the style was learned with {len(self.classes)} layers, and is given {len(self.layers)}; "
+                f"the style was learned with {len(self.classes)} --layer, and is given {len(self.layers)}; "
                 "name this map's, in the same order"
             )
         count = WALL_FEATURES + sum(map(feature_count, self.classes))
@@ -35,4 +36,4 @@ class MapStyle:
         return CostMap(cost[index], CELL, field.occupancy.origin)
 
 
-GroundCost = CostMap | MapStyle
+GroundCost = CostMap | SitedCost | MapStyle

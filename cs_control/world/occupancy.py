@@ -78,5 +78,6 @@ class OccupancyMap:
             *self.origin[:2],
             math.sin(self.origin.yaw / 2) ** 2,
         ]
+        geometry += [sine] if (sine := round(math.sin(self.origin.yaw), 5)) else []
         rounded = np.round(np.array(geometry, float), 5) + 0.0
         return hashlib.sha256(rounded.tobytes() + np.packbits(self.blocked).tobytes()).hexdigest()[:16]

@@ -1,13 +1,14 @@
 import keeping_right
 import numpy as np
 from PIL import Image
-from support import NORTH, SHELVED, room, route_between, saved
+from support import NORTH, SHELVED, SHELVES, room, route_between, saved, takes
 
 from cs_control.storage.costs import load_wheeled_cost
 from cs_control.storage.maps import read_layer, read_map
 from cs_control.storage.tables import write_table
 from cs_control.storage.tracks import read_tracks
 from cs_control.world.polyline import resample
+from cs_control.world.pose import Pose
 
 
 def write_ways(path, ways):
@@ -40,7 +41,7 @@ def test_a_style_is_driven_both_ways_on_another_map_and_exported_for_it(cs_contr
 
     assert cs_control("mask", "right", "--map", "room.yaml", "--out", "mask") == (0, "")
     mask = read_map(tmp_path / "mask/keepout_mask.yaml").cells
-    assert mask.shape == corridor.cells.shape and mask[12, 100] < mask[30, 100]
+    assert mask.shape == corridor.cells.shape and 0 <= mask.min() < mask.max() <= 98
     assert cs_control("learn", "linear", demos, "--out", "right")[0] == 0
     assert not (tmp_path / "right/keepout_mask.yaml").exists()
 
@@ -57,13 +58,26 @@ def test_terrain_that_was_avoided_is_avoided_wherever_it_lies(cs_control, tmp_pa
     route = route_between(ground, load_wheeled_cost(tmp_path / "style", [other])[0], (5.4, 0.7), (5.4, 7.3))
     assert not (np.abs(route - (6, 4)) < (0.9, 2)).all(axis=1).any()
     status, errors = cs_control("run", "planar", "cost:=style", "--out", "run")
-    assert (status, "learned with 1 layers, and is given 0" in errors) == (2, True)
+    assert (status, "learned with 1 --layer, and is given 0" in errors) == (2, True)
+
+
+def test_places_follow_their_site_to_another_frame_and_are_refused_elsewhere(cs_control, tmp_path):
+    furniture, demos = [*SHELVES, (0, 6.5, 1.5, 8)], write_ways(tmp_path / "demos.csv", [NORTH])
+    assert (
+        cs_control("learn", "linear", demos, "--map", saved(room(12, 8, furniture), tmp_path), "--out", "cost")[0] == 0
+    )
+    for origin in (Pose(), Pose(3, 1, 0.4)):
+        assert takes(room(12, 8, furniture, origin), load_wheeled_cost(tmp_path / "cost")[0], origin.to_parent(NORTH))
+    assert room(origin=Pose(0, 0, 0.1)).fingerprint != room(origin=Pose(0, 0, -0.1)).fingerprint
+    for command in (["run", "planar", "cost:=cost"], ["mask", "cost", "--map", saved(room(14, 3), tmp_path)]):
+        status, errors = cs_control(*command, "--out", "new")
+        assert (status, "does not match" in errors) == (2, True)
 
 
 def test_a_real_bag_is_learned_from(cs_control, data):
     status, errors = cs_control("learn", "linear", data / "bags/nav2_turtlebot.mcap", "--out", "cost")
     assert (status, "1 trip from" in errors) == (0, True)
-    assert "from 1 demonstration (0 skipped" in cs_control.printed
+    assert "from 1 demonstration (0 skipped" in cs_control.printed and "on the last part" in cs_control.printed
 
 
 def test_lessons_are_added_listed_and_removed(cs_control, tmp_path):

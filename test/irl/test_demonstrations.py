@@ -28,6 +28,11 @@ def test_a_way_round_is_found_however_far_it_is():
     assert grid.centres[tuple(np.vstack(grid.match(np.array([(5, 1), (7, 1)])).paths).T)][:, 1].max() > 7
 
 
+def test_both_sides_of_a_door_that_is_shut_on_the_map_are_kept():
+    grid = LearningGrid(DistanceField(room(12, 8, [(6, 0, 6.2, 8)])))
+    assert [len(path) > 20 for path in grid.match(np.array([(1, 1), (11, 1)])).paths] == [True, True]
+
+
 def test_a_closed_loop_is_kept_whole():
     loop = np.vstack([NORTH, NORTH[0]])
     cells = np.vstack(GRID.match(loop).paths)

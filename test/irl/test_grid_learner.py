@@ -89,6 +89,12 @@ def test_wall_features_know_right_from_left():
     np.testing.assert_allclose([east, north, west], [(0.6, 0.6, 1.4), (0.6, 2, 2), (0.6, 1.4, 0.6)], atol=0.08)
 
 
+def test_straight_runs_along_a_wall_teach_keeping_to_it():
+    style = trained([np.array([(2, 0.6), (10, 0.6)]), np.array([(0.6, 7), (0.6, 1)])], style=True).style()
+    wide = room(16, 5)
+    assert keeping_right.share(wide, route_between(wide, style, (15, 2.5), (1, 2.5))) > 0.65
+
+
 def test_keeping_right_carries_over_from_depot_to_maze(data):
     depot, maze = (read_map(data / f"maps/{name}.yaml") for name in ("depot", "maze"))
     grid, rng = LearningGrid(DistanceField(depot)), np.random.default_rng(0)

@@ -67,7 +67,7 @@ def test_places_are_learned_again_on_a_remade_map_and_misfits_are_reported(tmp_p
     furniture = [*SHELVES, (0, 6.5, 1.5, 8), (11, 3.5, 12, 4.5)]
     first = MapLessons(room(12, 8, furniture), tmp_path)
     first.add(NORTH, "north")
-    first.add(np.array([(1.0, 0.8), (11, 0.8)]), "south")
+    first.add(np.array([(1.0, 0.8), (5, 0.8), (1e9, 0), (11, 0.8)]), "south")
     moved = Pose(40, -7, 2.0)
     pallet, partition = (6, 6, 6.4, 6.4), (6, 0, 6.2, 2.1)
     remade = room(12, 8, [*furniture, pallet, partition], moved, resolution=0.04)
@@ -82,6 +82,30 @@ def test_places_are_learned_again_on_a_remade_map_and_misfits_are_reported(tmp_p
     assert (lessons.remove("south"), first.refresh(), len(first.kept)) == (1, True, 1)
 
 
+def test_a_wall_right_across_a_lesson_makes_it_a_misfit_and_a_damaged_map_is_mended(tmp_path):
+    first = MapLessons(SHELVED, tmp_path)
+    first.add(NORTH)
+    next((first.store.folder / "map").glob("*.safetensors")).write_bytes(b"junk")
+    first.add(NORTH[:2])
+    lessons = MapLessons(room(12, 8, [*SHELVES, (6, 0, 6.1, 8)]), tmp_path)
+    assert (len(lessons.misfits), len(lessons.demonstrations), lessons.problems) == (1, 1, [])
+
+
+def test_a_lesson_that_another_overrules_is_named(tmp_path):
+    lessons = MapLessons(SHELVED, tmp_path)
+    for name, way in (("north", NORTH), ("north", NORTH), ("straight", NORTH[[0, -1]])):
+        lessons.add(way, name)
+    followed = takes(SHELVED, lessons.learn(), NORTH)
+    assert lessons.overruled == ["straight" if followed else "north"]
+    assert "not followed" in lessons.listing()[int(followed)]
+
+
+def test_a_folder_that_cannot_be_written_still_gives_its_cost(tmp_path):
+    (tmp_path / "file").touch()
+    lessons = MapLessons(SHELVED, tmp_path / "file")
+    assert (lessons.learn().values == 1).all() and "Not a directory" in lessons.problems[0]
+
+
 def test_a_style_holds_on_another_site_and_gives_way_to_a_place(tmp_path):
     taught = MapLessons(SHELVED, tmp_path)
     taught.add(ANTICLOCKWISE, "keep right", style=True)
@@ -94,5 +118,8 @@ def test_a_style_holds_on_another_site_and_gives_way_to_a_place(tmp_path):
         lessons.add(on_the_left, "keep right")
     lessons.add(on_the_left)
     assert takes(ELSEWHERE, lessons.learn(), on_the_left)
+    lessons.undo()
+    lessons.add(on_the_right := on_the_left * (1, -1) + (0, 3))
+    assert takes(ELSEWHERE, lessons.learn(), on_the_right[::-1])
     lessons.clear()
     assert [kept.lesson for kept in lessons.kept.values()] == ["keep right"]

@@ -93,7 +93,7 @@ def reach_collocation(arm: Arm) -> Collocation:
     """Least squared acceleration near a route, within the limits and the stage's `margins`."""
     n, model = len(arm.joints), joint_model(arm, 0.1)
     gentler = [u._replace(lower=_ACCEL_SHARE * u.lower, upper=_ACCEL_SHARE * u.upper) for u in model.controls]
-    model = replace(model, controls=gentler, limits=None, step=lambda s: joint_model(arm, s.dt).step(s))  # type: ignore[operator]
+    model = replace(model, controls=gentler, limits=None)
 
     def clear(s: Symbols) -> ca.SX:
         obstacles = s.parameter("obstacles", proximity.OBSTACLE_SLOTS * proximity.SLOT_SIZE)

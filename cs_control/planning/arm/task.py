@@ -40,11 +40,8 @@ class Task(ABC):
 
     @property
     def status(self) -> Status:
-        if self.failure:
-            return Status(Mode.FAILED, str(self.failure))
-        if self.goal is None:
-            return Status(Mode.IDLE, "waiting for a goal")
-        return Status(Mode.ARRIVED, "at the goal") if self.arrived else Status(Mode.DRIVING, "moving to the goal")
+        over = Status.of_task(self.failure, has_goal=self.goal is not None, arrived=self.arrived)
+        return over or Status(Mode.DRIVING, "moving to the goal")
 
     def set_goal(self, goal: HandGoal | None, failure: InputError | None = None) -> None:
         """A goal that cannot be used still replaces the last one: its sender no longer wants that."""

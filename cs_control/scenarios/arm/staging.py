@@ -41,8 +41,9 @@ def load_arm(settings: ArmScenario) -> Arm:
 
 
 def feed_forward(settings: ArmScenario, arm: Arm) -> FeedForward | None:
-    """Only in simulation: a real `joint_trajectory_controller` with no effort interface refuses such trajectories."""
-    wanted = settings.sim and settings.command == "joint_trajectory" and arm is not arm.described
+    """A real arm must ask for it: `joint_trajectory_controller` refuses efforts unless it has that interface."""
+    asked = settings.sim if settings.feed_forward is None else settings.feed_forward
+    wanted = asked and settings.command == "joint_trajectory" and arm is not arm.described
     return FeedForward(arm) if wanted else None
 
 
