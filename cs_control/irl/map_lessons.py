@@ -104,7 +104,7 @@ class MapLessons(Lessons):
         plain = bool((base.values == NEUTRAL).all())
         learner = self._train(self.grid, [taught[kept.id] for kept in places], taught, base=None if plain else base)
         cost = learner.cost_map()
-        self._save(lambda: costs.save_cost(folder, cost, **details))
+        self._save(lambda: costs.save_cost(folder, cost, None, **details))
         return cost
 
     def _train(
