@@ -131,7 +131,7 @@ def drive(name, flaws, solver):
         cycle = 1e3 * np.percentile(np.concatenate([run.solve_seconds for run in runs]), [50, 99])
         print(
             f"{name} car, {solver}, {kind}: {sum(run.success for run in runs)} of {len(runs)} reached in "
-            f"{np.mean([run.trajectory[-1, 0] for run in runs]):.1f} s, {np.sqrt(np.mean(off**2)):.3f} m off the route, "
+            f"{np.mean([run.trajectory[-1, 0] for run in runs]):.1f} s, {np.sqrt(np.mean(off**2)):.3f} m off, "
             f"{off.max():.2f} m at most; a solve takes {cycle[0]:.1f} ms, {cycle[1]:.1f} ms at the 99th percentile",
             flush=True,
         )
