@@ -66,6 +66,13 @@ bench-tasks: setup
 	$(BENCH) benchmarks/bag_reading.py
 	$(BENCH) benchmarks/map_alignment.py
 	$(BENCH) benchmarks/live.py
+	$(BENCH) benchmarks/solvers.py
+	$(BENCH) benchmarks/noisy_feedback.py
+	$(BENCH) benchmarks/collocation.py
+	$(BENCH) benchmarks/overtaking.py
+	$(BENCH) benchmarks/tuning.py
+	$(BENCH) benchmarks/identification.py
+	$(BENCH) benchmarks/learned_dynamics.py
 	$(BENCH) benchmarks/arm_reaching.py
 	$(BENCH) benchmarks/arm_pushing.py
 	$(BENCH) benchmarks/cioc_strokes.py

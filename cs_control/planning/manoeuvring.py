@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -64,6 +65,7 @@ class Manoeuvring:
             yaw_rate, margin = np.gradient(rows[:, YAW], self.mpc.offsets[1]), np.ravel(values["margin"])
             reference, limit = Reference(rows[:, :3], rows[:, SPEED], yaw_rate, margin), _speed_limit(observation)
             observation = observe(self.navigator.robot, state, times, reference, terrain, observation.forecasts, limit)
+            observation = replace(observation, values={**values, **observation.values})
         return self.mpc.act(observation, time)
 
     def _choose(self, observation: Observation, follower: Follower, time: float) -> Trajectory | None:

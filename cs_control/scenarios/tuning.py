@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cs_control.errors import InputError
+from cs_control.scenarios.arm.episode import ArmEpisode, run_arm_episode
 from cs_control.scenarios.config import ArmScenario, Scenario, Wheeled, configure
+from cs_control.scenarios.episode import Episode, run_episode
 from cs_control.settings import unknown_name
 
 FAILURE = 60.0  # s charged for each contact, and for not arriving
@@ -19,6 +21,7 @@ ROUGHNESS = 0.1  # s charged for each m/s or rad/s by which a speed changes
 _WIDEST = math.log(30)  # by which a weight may move
 _FIRST_STEP = 0.8
 _POPULATION = 8
+_CAUTION = ("obstacles_weight", "people_weight", "torque_weight")
 
 Weights = dict[str, float]
 
@@ -79,9 +82,11 @@ def tune(
     def weights(logs: Sequence[float]) -> Weights:
         return {name: float(f"{before[name] * math.exp(log):.3g}") for name, log in zip(before, logs, strict=False)}
 
-    options = {"popsize": _POPULATION, "bounds": [-_WIDEST, _WIDEST], "verbose": -9, "seed": math.nan}
+    # A few hundred episodes cannot show that less caution is safe. The library needs two dimensions.
+    lowest = [0.0 if name in _CAUTION and not names else -_WIDEST for name in before] + [-_WIDEST] * (len(before) < 2)
+    options = {"popsize": _POPULATION, "bounds": [lowest, _WIDEST], "verbose": -9, "seed": math.nan}
     options["randn"] = lambda *shape: random.standard_normal(shape)
-    search = cma.CMAEvolutionStrategy(np.zeros(max(len(before), 2)), _FIRST_STEP, options)  # It needs two dimensions.
+    search = cma.CMAEvolutionStrategy(np.zeros(len(lowest)), _FIRST_STEP, options)
     history = []
     with _mapper(workers) as mapper:
 
@@ -103,20 +108,14 @@ def tune(
 def run_trial(scenario: str, values: dict[str, Any]) -> Trial:
     settings = configure(scenario, values)
     if isinstance(settings, ArmScenario):
-        from cs_control.scenarios.arm.episode import run_arm_episode
+        return trial_of(run_arm_episode(settings))
+    assert isinstance(settings, Wheeled)
+    return trial_of(run_episode(settings))
 
-        reach = run_arm_episode(settings)
-        seconds, speeds, faults = reach.trajectory[-1, 0], reach.motion[1], reach.collisions + (not reach.arrived)
-    else:
-        from cs_control.scenarios.episode import run_episode
 
-        assert isinstance(settings, Wheeled)
-        drive = run_episode(settings)
-        seconds, speeds, faults = (
-            drive.trajectory[-1, 0],
-            drive.trajectory[:, 4:6],
-            drive.collisions + (not drive.arrived),
-        )
+def trial_of(episode: Episode | ArmEpisode) -> Trial:
+    speeds = episode.motion[1] if isinstance(episode, ArmEpisode) else episode.trajectory[:, 4:6]
+    seconds, faults = episode.trajectory[-1, 0], episode.collisions + (not episode.arrived)
     return Trial(seconds + FAILURE * faults + ROUGHNESS * np.abs(np.diff(speeds, axis=0)).sum(), seconds, faults > 0)
 
 

@@ -35,8 +35,8 @@ def write_tuned(tuned: Tuned, given: Scenario, folder: Path) -> str:
     search.plot(np.arange(len(tuned.history)) + 1, tuned.history, ".", color=pictures.ROUTE)
     search.set(xlabel="generation, each on new seeds", ylabel="candidates' score, s")
     names = [f"{name.removesuffix('_weight')}: {value:g}" for name, value in tuned.after.items()]
-    weights.barh(names, [tuned.after[name] / value - 1 for name, value in tuned.before.items()], left=1)
-    weights.set(xscale="log", xlabel="tuned weight, as a multiple of the given one")
+    weights.barh(names, [math.log2(tuned.after[name] / value) for name, value in tuned.before.items()])
+    weights.set(xlabel="times that the given weight was doubled")
     seeds.plot(["given", "tuned"], tuned.held_out[..., 0], "o-", color=pictures.ROUTE, linewidth=0.8)
     seeds.set(ylabel="each held-out seed's score, s")
     figure.suptitle(text, fontsize="medium")
