@@ -28,7 +28,6 @@ from swinging import TRUE, WRONG, controller, episode, is_up, pets
 
 from cs_control.identification.ensemble_steps import predicted
 from cs_control.identification.findings import determined
-from cs_control.identification.recordings import interpolated
 from cs_control.identification.residuals import controls_between, learn_residual, replayed
 from cs_control.identification.wheeled import fit_wheeled
 from cs_control.models.learned import Ensemble, learned_model
@@ -39,7 +38,7 @@ from cs_control.scenarios.episode import run_episode
 from cs_control.scenarios.piloting import make_pilot
 from cs_control.storage.dynamics import KIND
 from cs_control.storage.results import Result, save_result
-from cs_control.world.polyline import resample
+from cs_control.world.polyline import interpolate, resample
 
 SLIPPERY = {"friction": 0.3}
 FLAWED = {"delay": 0.1, "lag": 0.1, "odometry_noise": 0.005}
@@ -69,7 +68,7 @@ def nominal_misses(values, drive, starts, seconds):
         edges = np.clip(drive.times[k - 20 : k + 22] + delay, drive.times[k], drive.times[k] + seconds)
         speeds, yaw_rates = (drive.commands[k - 20 : k + 21] * (1, gain)).T.copy()
         misses.append(followed(np.append(drive.poses[k], drive.velocities[k]), speeds, yaw_rates, np.diff(edges), lag))
-    return np.array(misses)[:, -1, :2] - interpolated(drive.times[starts] + seconds, drive.times, drive.poses[:, :2])
+    return np.array(misses)[:, -1, :2] - interpolate(drive.times[starts] + seconds, drive.times, drive.poses[:, :2])
 
 
 def learned_positions(robot, model, states, starts, steps):
@@ -103,7 +102,7 @@ def predict(name, flaws, seed):
     best = least_squares(lambda v: nominal_misses(v, training, among, seconds).ravel(), [1, 0.1, 0.03], bounds=bounds).x
     model = learned_model(slip_residual(robot, robot.dt), Ensemble.from_arrays(arrays))
     places = learned_positions(robot, model, states, starts - 1 - int(np.ceil(robot.delay / robot.dt)), steps)
-    recorded = interpolated(test.times[starts] + seconds, test.times, test.poses[:, :2] - test.poses[0, :2])
+    recorded = interpolate(test.times[starts] + seconds, test.times, test.poses[:, :2] - test.poses[0, :2])
     misses = {
         "nominal": nominal_misses((1.0, settings.lag, settings.delay), test, starts, seconds),
         "fitted": nominal_misses(best, test, starts, seconds),

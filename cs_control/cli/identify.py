@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -6,6 +7,9 @@ import typer
 from cs_control.cli.arguments import Out
 from cs_control.cli.progress import bar, say
 from cs_control.errors import InputError, TaskError
+
+_FAILED = "failed.png"
+_NOTHING = "the recording determines nothing: it needs sudden and varied changes, within what the robot can follow"
 
 
 def identify(
@@ -54,7 +58,7 @@ def identify(
         findings = fit_wheeled(settings, drives, names, bar("fitting"))
         result = identifying.to_result(findings, settings.name, {})
         print("\n".join(summary_lines(findings)), flush=True)
-        if learn:
+        if learn and not findings.flaw:
             result, lines = identifying.with_residual(settings, drives, result, bar("learning"))
             print("\n".join(lines))
     else:
@@ -63,8 +67,12 @@ def identify(
             raise InputError("--learn is for wheeled robots, and this is an arm")
         findings, result = identifying.identify_arm(settings, files, topics, names, say, bar("fitting"))
         print("\n".join(summary_lines(findings)))
+    if flaw := findings.flaw or ("" if findings.values or result.arrays else _NOTHING):
+        if not (out / DESCRIPTION).exists():  # This marks the folder as ours; an earlier model is left alone.
+            save_result(out, replace(result, details=result.details | {"parameters": {}}))
+        save_picture(out / _FAILED, findings, settings.name)
+        raise TaskError(f"{flaw}. No model was saved; see {out / _FAILED}")
     save_result(out, result)
     save_picture(out / "report.png", findings, settings.name)
-    if not (findings.values or result.arrays):
-        raise TaskError(f"the recording determines nothing; record more varied motion, and see {out / 'report.png'}")
+    (out / _FAILED).unlink(missing_ok=True)
     print(f"see {out / 'report.png'}, and use it as dynamics:={out}")

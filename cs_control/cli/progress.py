@@ -1,15 +1,15 @@
 """Notes and progress bars, which go to the standard error."""
 
 import sys
-from collections.abc import Callable, Iterable
-from typing import Any
+
+from cs_control.progress import Progress
 
 
 def say(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def bar(what: str) -> Callable[[Iterable[Any], int], Iterable[Any]]:
+def bar(what: str) -> Progress:
     from rich.console import Console
     from rich.progress import track
 

@@ -14,17 +14,20 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
 
+from cs_control.errors import InputError
 from cs_control.identification import findings
 from cs_control.identification.findings import Findings, Trace
-from cs_control.identification.fitting import Parameter, Progress, Values, fit, quietly
+from cs_control.identification.fitting import Parameter, Values, fit
 from cs_control.identification.recordings import ArmRun
 from cs_control.models.arm import Arm
 from cs_control.models.payload import CENTRE, joint_torques, payload_of
 from cs_control.models.servos import hold_others, servo_gains, with_servos
+from cs_control.progress import Progress, unwatched
 
 _SMOOTHING = 0.04  # s, the standard deviation of the filter
 _STILL = 0.03  # rad/s or m/s; a joint's speeds below this are mostly noise
 _AHEAD, _SUBSTEPS, _MOST_STARTS = 0.2, 10, 100  # s, MuJoCo's steps to a sample, and held-out predictions
+_UNEXPLAINED = 0.25  # of a joint's torque
 _SHIFT = "shift"  # Torques and commands are seldom stamped in step with the positions. It is fitted, and not kept.
 
 
@@ -40,8 +43,15 @@ def parameters(arm: Arm) -> list[Parameter]:
     ]
 
 
-def fit_arm(arm: Arm, runs: Sequence[ArmRun], names: Sequence[str] = (), progress: Progress = quietly) -> Findings:
+def fit_arm(arm: Arm, runs: Sequence[ArmRun], names: Sequence[str] = (), progress: Progress = unwatched) -> Findings:
     wanted, regressor = findings.chosen(parameters(arm), names), _regressor(arm)
+    for name, (lowest, highest), seen in zip(
+        arm.names, arm.ranges, np.vstack([run.positions for run in runs]).T, strict=True
+    ):
+        if seen.min() < lowest - 1 or seen.max() > highest + 1:
+            raise InputError(
+                f"{name} goes from {seen.min():.3g} to {seen.max():.3g}, far outside its range; is it in radians?"
+            )
     balances = [_Balance(arm, run, regressor) for run in runs]
     blocks = findings.numbered_blocks([np.abs(one.speeds[one.training]).sum(axis=1) for one in balances], runs[0].dt)
 
@@ -52,6 +62,8 @@ def fit_arm(arm: Arm, runs: Sequence[ArmRun], names: Sequence[str] = (), progres
     # To a stiff servo, a millisecond's error in the commands' timing looks like several times a joint's damping.
     felt = all(run.efforts is not None for run in runs)
     free = [parameter for parameter in wanted if felt or not parameter.name.startswith("damping")]
+    if not free or ("payload" not in (one.name for one in free) and free[0].name in CENTRE):
+        raise InputError("a centre can be fitted only with the payload, and damping only from a recording with efforts")
     *estimates, timing = fit([*free, shift], errors, blocks, 0.01, progress)
     if free[1:] and free[0].name == "payload" and not estimates[0].determined:
         # It may be known once the others are taken to be nominal, and a centre means nothing without it.
@@ -72,7 +84,7 @@ def fit_arm(arm: Arm, runs: Sequence[ArmRun], names: Sequence[str] = (), progres
         )
         for k in np.argsort(-np.abs(given - nominal).mean(axis=0))[:2]
     ]
-    return Findings(estimates, ahead, before, after, traces)
+    return Findings(estimates, ahead, before, after, traces, _UNEXPLAINED)
 
 
 def _regressor(arm: Arm) -> ca.Function:

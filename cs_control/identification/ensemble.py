@@ -8,9 +8,10 @@ import torch
 from scipy.cluster.vq import kmeans2
 
 from cs_control.errors import InputError
-from cs_control.identification.ensemble_steps import Progress, Transitions, evaluator
+from cs_control.identification.ensemble_steps import Transitions, evaluator
 from cs_control.models.learned import LOG_SPREAD_MIDDLE, LOG_SPREAD_REACH, Ensemble, Residual
 from cs_control.models.model import Symbols
+from cs_control.progress import Progress, unwatched
 
 _BALLS, _LEAST_RADIUS = 12, 1.0
 _BATCH, _RATE, _DECAY = 128, 2e-2, 0.2
@@ -20,7 +21,7 @@ def train_ensemble(
     residual: Residual,
     transitions: Transitions,
     seed: int = 0,
-    progress: Progress = lambda steps, _: steps,
+    progress: Progress = unwatched,
     *,
     members: int = 5,
     width: int = 16,

@@ -1,7 +1,7 @@
 """A model's expressions on rows of recorded states and controls, with nothing compiled and no control clipped."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import casadi as ca
 import numpy as np
@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike
 
 from cs_control.models.learned import LearnedStep
 from cs_control.models.model import Model, Symbols
-
-Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 
 
 class Transitions(NamedTuple):

@@ -10,6 +10,7 @@ from cs_control.identification.fitting import Estimate, Parameter
 from cs_control.settings import unknown_name
 
 _HELD_OUT = 0.25
+_NEGLIGIBLE = 1e-3  # m
 _SHORTEST_BLOCK, _LONGEST_BLOCK, _BLOCKS = 0.15, 1.0, 16  # s, s, and the number sought
 
 
@@ -31,6 +32,19 @@ class Findings:
     before: np.ndarray  # the root-mean-square error of the position predicted that far ahead on held-out data, m
     after: np.ndarray
     traces: list[Trace]
+    unexplained: float  # the share of a trace that may be missed
+    notes: Sequence[str] = ()
+
+    @property
+    def flaw(self) -> str:
+        """Why no value should be trusted, if there is a reason."""
+        for label, _, measured, _, fitted, _ in self.traces:
+            noise = np.median(np.abs(np.diff(measured))) * np.sqrt(len(measured))
+            if np.linalg.norm(measured - fitted) > self.unexplained * np.linalg.norm(measured) + 2 * noise:
+                return f"the model explains little of the {label}; check units, signs and --model"
+        if self.after[-1] > 1.1 * self.before[-1] + _NEGLIGIBLE:
+            return "the fitted model predicts worse than the nominal one; record more, and more varied, motion"
+        return ""
 
     @property
     def values(self) -> dict[str, float]:

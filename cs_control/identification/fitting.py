@@ -1,16 +1,16 @@
 """Noise-weighted least squares over named parameters, with 95% intervals that allow for correlated errors."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import approx_fprime, least_squares
 from scipy.special import stdtrit
 
 from cs_control.errors import InputError
+from cs_control.progress import Progress, unwatched
 
 Values = Mapping[str, float]
-Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 
 _ROUNDS = 3  # of weighing each channel by what is left of it, and fitting
 _PRIOR = 300.0  # tolerances; it only keeps a parameter that has no effect from wandering
@@ -49,16 +49,12 @@ class Estimate(NamedTuple):
         return max(self.value - self.margin, self.parameter.lowest), self.value + self.margin
 
 
-def quietly(items: Iterable[Any], count: int) -> Iterable[Any]:
-    return items
-
-
 def fit(
     parameters: Sequence[Parameter],
     errors: Callable[[Values], np.ndarray],
     blocks: np.ndarray,
     least_noise: float,
-    progress: Progress = quietly,
+    progress: Progress = unwatched,
 ) -> list[Estimate]:
     """`errors` gives a row for each sample and a column for each channel, none more exact than `least_noise`.
 

@@ -10,6 +10,7 @@ import numpy as np
 from cs_control.errors import InputError
 from cs_control.storage.arm_runs import read_moved
 from cs_control.storage.commanded import Series, read_driven
+from cs_control.world.polyline import interpolate
 
 SHORTEST, LONGEST = 1.0, 3600.0  # s, of a stretch and of a recording
 _GAP = 0.5  # s without a state or a command, after which nobody knows what the robot did
@@ -130,21 +131,17 @@ def stretches(path: Path, series: Series, angles: Sequence[int]) -> Iterator[Ser
         if len(part) and (span := times[-1] - times[0]) >= SHORTEST:
             rows[:, angles] = np.unwrap(rows[:, angles], axis=0)
             even = np.linspace(times[0], times[-1], round(span / max(float(usual), _FINEST)) + 1)
-            yield Series(even, interpolated(even, times, rows))
-
-
-def interpolated(at: np.ndarray, times: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.interp(at, times, column) for column in rows.T])
+            yield Series(even, interpolate(even, times, rows))
 
 
 def _drive(motion: Series, commands: Series) -> Drive:
     times, poses, velocities, steering = motion.times, motion.rows[:, :3], motion.rows[:, 3:5], motion.rows[:, 5]
     dt = times[1] - times[0]
-    if not (has_twist := bool(np.isfinite(velocities).all())):
+    if not (has_twist := bool(np.isfinite(velocities).all() and velocities.any())):
         east, north, turning = np.gradient(poses, dt, axis=0).T
         velocities = np.column_stack([east * np.cos(poses[:, 2]) + north * np.sin(poses[:, 2]), turning])
     # Taking the last command at each sample would add half a step to the delay.
     edges = np.append(commands.times, max(commands.times[-1], times[-1]) + 2 * dt)
     totals = np.vstack([(0, 0), np.cumsum(commands.rows * np.diff(edges)[:, None], axis=0)])
-    means = np.diff(interpolated(np.append(times, times[-1] + dt), edges, totals), axis=0) / dt
+    means = np.diff(interpolate(np.append(times, times[-1] + dt), edges, totals), axis=0) / dt
     return Drive(times, poses, velocities, means.round(9), None if np.isnan(steering).any() else steering, has_twist)

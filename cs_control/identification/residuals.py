@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cs_control.identification.ensemble_steps import Progress, Transitions, predicted
-from cs_control.identification.recordings import Drive, interpolated
+from cs_control.identification.ensemble_steps import Transitions, predicted
+from cs_control.identification.recordings import Drive
 from cs_control.models.learned import learned_model
 from cs_control.models.model import Model
 from cs_control.models.robots import VELOCITY, YAW
 from cs_control.models.slip import slip_residual
 from cs_control.planning.reckoning import Reckoning, unlagged
 from cs_control.planning.settings import Driving
+from cs_control.progress import Progress
 from cs_control.world.motion import Command, Odometry
+from cs_control.world.polyline import interpolate
 from cs_control.world.pose import Pose, wrap
 
 AHEAD = 1.0  # s
@@ -56,18 +58,18 @@ def replayed(robot: Driving, dt: float, drive: Drive) -> tuple[np.ndarray, np.nd
     times = np.arange(0, clock[-1] - robot.delay + 1e-9, dt)
     motions = np.hstack([drive.poses - (*drive.poses[0, :2], 0), drive.velocities])
     totals = np.vstack([(0, 0), np.cumsum(drive.commands * drive.dt, axis=0)])
-    sent = np.diff(interpolated(dt * np.arange(len(times) + 1), np.append(clock, clock[-1] + drive.dt), totals), axis=0)
+    sent = np.diff(interpolate(dt * np.arange(len(times) + 1), np.append(clock, clock[-1] + drive.dt), totals), axis=0)
     speeds, yaw_rates = (sent / dt).round(9).T
     velocities = np.column_stack([speeds, np.nan_to_num(robot.turn_for(speeds, yaw_rates))])
 
     reckoning, states = Reckoning(), np.zeros((len(times), 8))
-    for k, (x, y, yaw, speed, yaw_rate) in enumerate(interpolated(times, clock, motions).tolist()):
+    for k, (x, y, yaw, speed, yaw_rate) in enumerate(interpolate(times, clock, motions).tolist()):
         reckoning.observe(Odometry(times[k], Pose(x, y, yaw), speed, yaw_rate))
         pose = unlagged(reckoning.predicted(Pose(), robot.delay, robot.lag), robot.lag)
         states[k] = *pose, *velocities[k - 1], *reckoning.slip(Pose(), pose)
         reckoning.send(Command(speeds[k], float(robot.yaw_rate(*velocities[k]))))
     states[:, YAW] = np.unwrap(states[:, YAW])
-    poses = np.array([unlagged(motion, robot.lag) for motion in interpolated(times + robot.delay, clock, motions)])
+    poses = np.array([unlagged(motion, robot.lag) for motion in interpolate(times + robot.delay, clock, motions)])
     unknown = 1 + int(np.ceil(robot.delay / dt))  # What was sent before the recording began still counts in these.
     return states[unknown:], poses[unknown:]
 

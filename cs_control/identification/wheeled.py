@@ -1,21 +1,26 @@
 """A wheeled base's delay, lag and wheelbase, by the model that the pilot itself predicts with."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from cs_control.identification import findings
 from cs_control.identification.findings import Findings, Trace
-from cs_control.identification.fitting import Estimate, Parameter, Progress, Values, fit, quietly
+from cs_control.identification.fitting import Estimate, Parameter, Values, fit
 from cs_control.identification.recordings import Drive
 from cs_control.models.robots import Car
 from cs_control.planning.arcs import chase, followed
 from cs_control.planning.settings import Driving
+from cs_control.progress import Progress, unwatched
 
 _AHEAD = 1.0  # s
 _MOVING = 0.1  # m/s or rad/s
 _GRIPPING = 3.0  # m/s² sideways, up to which a turn that is too wide is not put down to sliding
+_UNEXPLAINED = 0.6  # of a velocity; a car that slides is far off, and one with a wrong sign or unit further
+# A base that goes a little faster than it is told would otherwise seem to be early. It is fitted, and not kept.
+_GAIN = Parameter("gain", "", 1.0, 0.5, 1.5, 0.02)
 
 
 def parameters(robot: Driving) -> list[Parameter]:
@@ -52,7 +57,7 @@ def response(robot: Driving, drive: Drive) -> np.ndarray:
 
 
 def fit_wheeled(
-    robot: Driving, drives: Sequence[Drive], names: Sequence[str] = (), progress: Progress = quietly
+    robot: Driving, drives: Sequence[Drive], names: Sequence[str] = (), progress: Progress = unwatched
 ) -> Findings:
     wanted, (training, _) = findings.chosen(parameters(robot), names), split(drives)
     # What was commanded before a drive began is not known.
@@ -66,12 +71,17 @@ def fit_wheeled(
     starts = np.split(np.concatenate(rows)[np.searchsorted(blocks, blocks)], np.cumsum([len(own) for own in rows])[:-1])
 
     def errors(values: Values) -> np.ndarray:
-        model = robot.model_copy(update=values)
-        return np.vstack([_errors(model, *parts) for parts in zip(training, starts, rows, strict=True)])
+        model = robot.model_copy(update={name: value for name, value in values.items() if name != _GAIN.name})
+        scaled = (replace(drive, commands=values[_GAIN.name] * drive.commands) for drive in training)
+        return np.vstack([_errors(model, *parts) for parts in zip(scaled, starts, rows, strict=True)])
 
     free, found = {parameter.name: parameter for parameter in wanted}, dict[str, Estimate]()
+    gain = Estimate(_GAIN, 1.0, 0.0)
     while free:
-        found = _timed(free, lambda these: fit(these, errors, blocks, 1e-3, progress), drives[0].dt)
+        found = _timed(
+            free | {_GAIN.name: _GAIN}, lambda these: fit(these, errors, blocks, 1e-3, progress), drives[0].dt
+        )
+        gain = found.pop(_GAIN.name)
         if "wheelbase" in free and not _shows_wheelbase(robot, found["wheelbase"], training):
             del free["wheelbase"], found["wheelbase"]
         elif {"delay", "lag"} <= free.keys() and not (found["delay"].determined and found["lag"].determined):
@@ -89,7 +99,9 @@ def fit_wheeled(
         Trace(label, times, signals[0][:, k], signals[1][:, k], signals[2][:, k], times[cut])
         for k, label in enumerate(("speed, m/s", "yaw rate, rad/s"))
     ]
-    return Findings(estimates, ahead, before, after, traces)
+    off = abs(gain.value - 1) > max(gain.margin, 0.04)
+    notes = [f"the base moves at {gain.value:.0%} of what it is told, which planning does not allow for"] * off
+    return Findings(estimates, ahead, before, after, traces, _UNEXPLAINED, notes)
 
 
 def _timed(
@@ -102,7 +114,11 @@ def _timed(
     least = dt / 4
     raised = [one._replace(lowest=least) if name == "lag" else one for name, one in free.items()]
     found = {name: estimate._replace(parameter=free[name]) for name, estimate in zip(free, fitter(raised), strict=True)}
-    if "lag" in found and found["lag"].interval[0] < least:
+    if "lag" in found and "delay" in found and not free["lag"].nominal and found["lag"].value < 1.02 * least:
+        # It would be shorter still, so there is none, and holding it up would be taken out of the delay.
+        rest = [one for name, one in free.items() if name != "lag"]
+        found = {one.parameter.name: one for one in fitter(rest)} | {"lag": Estimate(free["lag"], 0.0, 0.0)}
+    if "lag" not in found or found["lag"].interval[0] < least:
         for name in {"delay", "lag"} & found.keys():
             found[name] = found[name]._replace(margin=found[name].margin + least)
     return found
@@ -121,7 +137,12 @@ def _moves(poses: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarra
 def _errors(robot: Driving, drive: Drive, starts: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Of the move since each block began, of the velocities, and of the yaw rate that the steering should give."""
     predicted = response(robot, drive)
-    velocities = (predicted[:, 3:] - drive.velocities) * drive.has_twist
+    nearest = predicted[:, 3:]
+    if not robot.lag:  # A velocity that jumps says only between which two samples it did, so the poses must say when.
+        nearest = np.clip(
+            drive.velocities, *(bound(nearest, 3, axis=0) for bound in (minimum_filter1d, maximum_filter1d))
+        )
+    velocities = (nearest - drive.velocities) * drive.has_twist
     steered = np.zeros(len(predicted))
     if drive.steering is not None and isinstance(robot, Car):
         steered = robot.yaw_rate(drive.velocities[:, 0], drive.steering) - drive.velocities[:, 1]

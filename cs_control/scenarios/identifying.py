@@ -10,10 +10,10 @@ import numpy as np
 
 from cs_control.errors import InputError
 from cs_control.identification.findings import Findings
-from cs_control.identification.fitting import Progress
 from cs_control.identification.recordings import Drive, read_arm_runs, read_drives
 from cs_control.identification.wheeled import split
 from cs_control.models.robots import Car
+from cs_control.progress import Progress
 from cs_control.scenarios.config import PARAMS_FILE, SCENARIOS, ArmScenario, Scenario, Wheeled, configure
 from cs_control.scenarios.outcome import SUMMARY
 from cs_control.storage.bags import is_bag, open_bag

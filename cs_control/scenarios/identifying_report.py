@@ -3,32 +3,22 @@
 import math
 from pathlib import Path
 
-import numpy as np
-
 from cs_control.identification.findings import Findings
 from cs_control.identification.fitting import Estimate
 from cs_control.scenarios import pictures
 
 _NOMINAL, _FITTED = pictures.PEOPLE, pictures.ROUTE
-_UNEXPLAINED = 0.35  # of a signal's size
 
 
 def summary_lines(findings: Findings) -> list[str]:
+    if findings.flaw:
+        return []
     lines = [_describe(one) for one in findings.estimates if one.determined]
     if unknown := [one.parameter.name for one in findings.estimates if not one.determined]:
         lines.append(f"not determined by the recording, so left at nominal values: {', '.join(unknown)}")
     ahead, before, after = findings.ahead[-1], 1e3 * findings.before[-1], 1e3 * findings.after[-1]
     lines.append(f"held-out position error {ahead:.2g} s ahead: {before:.1f} mm before, {after:.1f} mm after")
-    if after > 1.1 * before:
-        lines.append(
-            "warning: the fitted model predicts worse than the nominal one; record more, and more varied, motion"
-        )
-    measured, fitted = findings.traces[0].measured, findings.traces[0].after
-    if np.linalg.norm(measured - fitted) > _UNEXPLAINED * np.linalg.norm(measured):
-        lines.append(
-            f"warning: the model explains little of the {findings.traces[0].label}; check units, signs and --model"
-        )
-    return lines
+    return [*lines, *findings.notes]
 
 
 def save_picture(path: Path, findings: Findings, robot: str) -> None:

@@ -1,10 +1,9 @@
 """Learning a cost over the ground from files, and scoring it on demonstrations that it has not seen."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from cs_control.cores import cores
 from cs_control.errors import InputError
 from cs_control.irl.assessment import Score, assess, held_out
 from cs_control.irl.demonstrations import Demonstration, LearningGrid
+from cs_control.progress import Progress, unwatched
 from cs_control.storage.maps import read_map
 from cs_control.world.cost_map import CostMap
 from cs_control.world.distance import DistanceField
@@ -23,12 +23,6 @@ from cs_control.world.pose import Pose
 from cs_control.world.tracks import Track
 
 _OPEN_BORDER = 4.0  # m
-
-Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # Wraps a loop of known length.
-
-
-def unwatched(items: Iterable[Any], _count: int) -> Iterable[Any]:
-    return items
 
 
 @dataclass(frozen=True)

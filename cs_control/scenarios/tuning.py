@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cs_control.errors import InputError
+from cs_control.progress import Progress, unwatched
 from cs_control.scenarios.arm.episode import ArmEpisode, run_arm_episode
 from cs_control.scenarios.config import ArmScenario, Scenario, Wheeled, configure
 from cs_control.scenarios.episode import Episode, run_episode
@@ -41,9 +42,15 @@ class Tuned:
 
     @property
     def is_better(self) -> bool:
-        """On the held-out seeds, and with no more failures."""
-        (old_score, _, old_failures), (score, _, failures) = self.held_out.sum(axis=1)
-        return bool(score < old_score and failures <= old_failures)
+        """On the held-out seeds, by more than its standard error, and with no more failures."""
+        (gain, error), (old_failures, failures) = self.gain, self.held_out[..., 2].sum(axis=1)
+        return bool(gain > error and failures <= old_failures)
+
+    @property
+    def gain(self) -> tuple[float, float]:
+        """In the held-out score, and its standard error."""
+        gains = self.held_out[0, :, 0] - self.held_out[1, :, 0]
+        return float(gains.mean()), float(gains.std(ddof=1) / math.sqrt(len(gains)))
 
 
 def weights_of(settings: Scenario, names: Sequence[str] = ()) -> Weights:
@@ -68,7 +75,7 @@ def tune(
     episodes: int = 3,
     held_out: int = 10,
     workers: int = 1,
-    progress: Callable[[Any, int], Any] = lambda items, _count: items,
+    progress: Progress = unwatched,
 ) -> Tuned:
     """A generation's candidates share `episodes` new seeds. The first `held_out` seeds are kept for the verdict."""
     import cma

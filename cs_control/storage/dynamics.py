@@ -20,6 +20,8 @@ def load_dynamics(folder: Path, robot: str) -> Result:
         sound = False
     if not sound:
         raise InputError(f"the {KIND} in {folder} is damaged: it lacks its robot or a parameter's value")
+    if not (result.details["parameters"] or result.arrays):
+        raise InputError(f"{folder} holds no model, since its fit failed")
     if fitted_to != robot:
         raise InputError(f"{folder} was fitted to the {fitted_to} robot, and cannot be used for the {robot} robot")
     return result

@@ -124,3 +124,34 @@ def test_fitted_models_of_format_1_open(swing):
     assert believed(configure("car", {"dynamics": FORMAT_1 / "car_dynamics"})).delay == pytest.approx(0.15, abs=0.005)
     laden = load_arm(configure("arm", {"dynamics": FORMAT_1 / "arm_dynamics"}))
     assert laden.model.body_mass.sum() - swing[0].model.body_mass.sum() == pytest.approx(2, abs=0.01)
+
+
+def stepped_drive(path, delay=0.13, gain=1.0, sign=1):
+    """An ideal car that answers each sudden command after exactly `delay`, simulated here in steps of 5 ms."""
+    rng, steps = np.random.default_rng(1), np.arange(4000)
+    speeds = rng.uniform(0.3, 1.5, 20)[steps // 300] * (steps >= 200)
+    sent = np.column_stack([speeds, speeds * rng.uniform(-0.8, 0.8, 20)[steps // 300]])
+    speed, yaw_rate = gain * sent[np.maximum(steps - round(delay / 0.005), 0)].T
+    yaw = 0.005 * (np.cumsum(yaw_rate) - yaw_rate)
+    moves = 0.005 * speed * np.exp(1j * yaw)
+    place = np.cumsum(moves) - moves
+    seen = np.column_stack([place.real, place.imag, yaw, speed, yaw_rate]) + rng.normal(0, 0.005, (4000, 5))
+    rows = np.column_stack([0.005 * steps, seen, sent * (1, sign)])[::10]
+    write_table(path, ["t", "x", "y", "yaw", "speed", "yaw_rate", "command_speed", "command_yaw_rate"], rows.tolist())
+    return path
+
+
+def test_a_base_with_no_lag_and_the_wrong_gain_gives_its_delay_and_a_failed_fit_loses_nothing(cs_control, tmp_path):
+    def delay():
+        return json.loads((tmp_path / "fit/result.json").read_text())["details"]["parameters"]["delay"]["value"]
+
+    assert cs_control("identify", stepped_drive(tmp_path / "a.csv", gain=1.1), "--model", "car", "--out", "fit")[0] == 0
+    assert (delay(), "at 110% of what" in cs_control.printed) == (pytest.approx(0.13, abs=0.02), True)
+    for folder in ("fit", "none"):
+        status, errors = cs_control(
+            "identify", stepped_drive(tmp_path / "b.csv", sign=-1), "--fit", "delay", "--out", folder
+        )
+        assert (status, "explains little of the yaw rate" in errors) == (1, True)
+    assert delay() == pytest.approx(0.13, abs=0.02)
+    status, errors = cs_control("run", "car", "dynamics:=none", "--out", "run")
+    assert (status, "its fit failed" in errors) == (2, True)

@@ -14,11 +14,11 @@ from cs_control.irl.hand.space import Postures, postures_of
 from cs_control.irl.hand.symmetric import SymmetricLearner
 from cs_control.models.arm import Arm
 from cs_control.planning.point_paths import PointPlanner
+from cs_control.progress import Progress, unwatched
 from cs_control.scenarios import pictures
 from cs_control.scenarios.arm.report import VIEWS
 from cs_control.scenarios.arm.staging import load_arm
 from cs_control.scenarios.config import ArmScenario
-from cs_control.scenarios.learning import Progress, unwatched
 from cs_control.scenarios.strokes import usable_strokes
 from cs_control.storage import costs, recordings
 from cs_control.storage.bags import is_bag
