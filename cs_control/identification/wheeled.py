@@ -115,9 +115,10 @@ def _timed(
     raised = [one._replace(lowest=least) if name == "lag" else one for name, one in free.items()]
     found = {name: estimate._replace(parameter=free[name]) for name, estimate in zip(free, fitter(raised), strict=True)}
     if "lag" in found and "delay" in found and not free["lag"].nominal and found["lag"].value < 1.02 * least:
-        # It would be shorter still, so there is none, and holding it up would be taken out of the delay.
-        rest = [one for name, one in free.items() if name != "lag"]
-        found = {one.parameter.name: one for one in fitter(rest)} | {"lag": Estimate(free["lag"], 0.0, 0.0)}
+        # Holding it up would take too much out of the delay. Their sum is fitted, and the lag put half way to nothing.
+        found = {one.parameter.name: one for one in fitter([one for name, one in free.items() if name != "lag"])}
+        found["lag"] = Estimate(free["lag"], lag := min(least / 2, found["delay"].value), 0.0)
+        found["delay"] = found["delay"]._replace(value=found["delay"].value - lag)
     if "lag" not in found or found["lag"].interval[0] < least:
         for name in {"delay", "lag"} & found.keys():
             found[name] = found[name]._replace(margin=found[name].margin + least)
