@@ -32,7 +32,7 @@ STEPS, HORIZON, TASKS = 100, 30, 6
 
 def cell(successes, costs, seconds):
     p50, p99 = 1e3 * np.percentile(seconds, [50, 99])
-    return f"{sum(successes)}/{len(successes)}, {np.mean(costs):.1f}, {p50:.2g} / {p99:.2g}"
+    return f"{sum(successes)}/{len(successes)}, {np.mean(costs):.1f}, {p50:.3g} / {p99:.3g}"
 
 
 def swing_ups(name):

@@ -10,8 +10,6 @@ from cs_control.ros import convert, topics
 
 def test_named_lessons_become_a_live_mask_and_nothing_is_commanded(tmp_path):
     def mask():
-        probe.until_said("learner", learning="False")
-        probe.wait(0.2)
         return convert.from_grid(probe.seen["cost_map"][-1]).cells
 
     def send_map(occupancy):
@@ -26,6 +24,7 @@ def test_named_lessons_become_a_live_mask_and_nothing_is_commanded(tmp_path):
         send_map(first)
         probe.demonstrate(stories.DETOUR)
         probe.until_said("learner", lessons='["north"]')
+        probe.until(lambda: probe.seen["cost_map"] and mask()[76, 80] != 49)
         taught = mask()
         assert 0 <= taught[76, 80] < 49 < taught[24, 80] <= 98
         np.testing.assert_array_equal(taught < 0, first.cells < 0)
@@ -41,6 +40,6 @@ def test_named_lessons_become_a_live_mask_and_nothing_is_commanded(tmp_path):
         send_map(edited)
         probe.until_said("learner", misfits="1", message="no longer fit")
         assert "north: a place, 1 demonstration" in probe.call("list").message
-        assert (mask() == 49).all()
+        probe.until(lambda: (mask() == 49).all())
         MapLessons(first, tmp_path).remove("north")
         probe.until_said("learner", lessons="[]", misfits="0")

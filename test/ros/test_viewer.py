@@ -42,6 +42,7 @@ def test_a_person_can_set_a_goal_and_teach_in_a_browser(page):
     with Up("up", "car", "goal:=null", "walkers:=0", "forecaster:=none", "max_speed:=0.2") as nodes, Probe() as probe:
         probe.watch(topics.GOAL, topics.CLICKED_POINT)
         probe.until_said("controller", mode="idle")
+        probe.until_said("learner", message="for this map")
         probe.until_said("viewer", url="http")
         url = probe.reports["viewer"]["url"]
         listening = [c.laddr for c in nodes.node("viewer").net_connections("tcp") if c.status == "LISTEN"]

@@ -41,7 +41,7 @@ def test_a_parameter_file_is_overridden_by_arguments(tmp_path, layout):
         ("goal:=[1]", r"write it as \[x,y\]"),
         ("goal:=[1,.nan]", "finite"),
         ("goal:=[1,2", "not a list"),
-        ("solver:=magic", "'mppi', 'cem', 'shooting', 'ilqr' or 'ddp'"),
+        ("solver:=magic", "'mppi', 'cem', 'shooting', 'cma', 'ilqr'"),
         ("samples:=10000000", "less than or equal to 100000"),
         ("wheelbase:=2", "exceed length"),
     ],
