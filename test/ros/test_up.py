@@ -11,6 +11,7 @@ from probe import PATIENCE, Probe, Up
 from std_msgs.msg import Header
 
 from cs_control.ros import convert, markers, topics
+from cs_control.storage.lessons import LessonStore
 from cs_control.storage.tables import write_table
 from cs_control.world.motion import STOP, Command
 
@@ -89,7 +90,10 @@ def test_clicked_and_driven_lessons_survive_a_kill_and_can_be_undone(tmp_path):
 
     with up("planar", tmp_path, forecaster="none"), Probe() as probe:
         probe.until_said("learner", demonstrations="2")
-        assert cost(probe)[6, 12] < clicked[6, 12]
+        assert (cost(probe) != clicked).sum() > 20  # A straight drive teaches little, and how much depends on its end.
+        (store,) = LessonStore.within(tmp_path / "state")
+        driven = store.load(store.ids()[1]).points
+        assert np.ptp(driven[:, 0]) > 2 and np.abs(driven[:, 1] - 1.2).max() < 0.2
         assert probe.call("undo").success
         np.testing.assert_array_equal(cost(probe), clicked)
         assert probe.call("clear").success
